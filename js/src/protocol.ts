@@ -1,0 +1,262 @@
+/** What Python and the front end say to each other. `maa_notebook/ui/` holds the other half. */
+
+/** All that the front end needs from its host. */
+export interface Transport {
+  send(command: Command): void;
+  /** Calls `listener` at once with the whole state, then with each update. Returns a function that stops. */
+  listen(listener: (update: Update) => void): () => void;
+}
+
+// Small state. In the widget, each key is a synced trait that only Python sets.
+
+export interface State {
+  name: string;
+  agents: AgentSummary[];
+  paused: boolean;
+  /** Why the room is paused, or null while it is not. */
+  pause: Pause | null;
+  /** The first 20 steps that wait, in the order in which Step takes them. */
+  next_steps: NextStep[];
+  breakpoints: Breakpoint[];
+  budget: Budget;
+  confirmations: Confirmation[];
+  permissions: Permissions;
+  /** The enlarged agent, or null for all. */
+  selected: string | null;
+}
+
+export type Status = "idle" | "waiting" | "generating" | "tool_calling" | "confirming" | "error";
+
+export interface AgentSummary {
+  name: string;
+  status: Status;
+  model: string;
+  scripted: boolean;
+  /** Unread messages. */
+  queue: number;
+  /** Interrupt all holds this agent's mail until Resume, even though the room is not paused. */
+  held: boolean;
+  tokens: number;
+  error: string | null;
+  /** The error is a context overflow, which Compact can cure. */
+  overflow: boolean;
+  /** Changes whenever an open inspector on this agent is out of date. */
+  revision: number;
+}
+
+export type LimitName = "llm_calls" | "depth" | "tool_rounds" | "tokens";
+
+export interface Pause {
+  /** "stop_button" is the kernel's. "superseded": the cell that made this room ran again. */
+  reason: "user" | "limit" | "breakpoint" | "stop_button" | "superseded";
+  /** The limit's name or the breakpoint's description, else empty. */
+  detail: string;
+  /** The agent whose step met the limit or the breakpoint. */
+  agent: string | null;
+}
+
+export interface NextStep {
+  agent: string;
+  kind: "model" | "tools" | "compact";
+  /** How many messages a model step will read. */
+  mail: number;
+  /** The tools that a tools step will call. */
+  tools: string[];
+}
+
+export interface Breakpoint {
+  id: number;
+  agent: string | null;
+  tool: string | null;
+  topic: string | null;
+  /** The name of a Python condition. */
+  when: string | null;
+}
+
+/** What the present allowance has used, and the limits, where null is no limit. */
+export interface Budget {
+  llm_calls: number;
+  tokens: number;
+  limits: Record<LimitName | "concurrency", number | null>;
+}
+
+export interface Confirmation {
+  id: number;
+  agent: string;
+  tool: string;
+  /** Indented JSON. It stays text both ways, since parsing would round large integers. */
+  arguments: string;
+}
+
+export type Permission = "allow" | "deny";
+export type Policy = "ask" | Permission;
+
+export interface Permissions {
+  policy: Policy;
+  /** Agent "*" is everyone. A deny that matches wins over any allow. */
+  rules: { agent: string; tool: string; value: Permission }[];
+  /** Each agent's tools that need confirmation. */
+  confirmable: { agent: string; tool: string }[];
+}
+
+// Transcripts.
+
+export interface BusMessage {
+  id: number;
+  sender: string;
+  /** Null is a broadcast. */
+  recipient: string | null;
+  /** Those whose inbox it entered. */
+  recipients: string[];
+  /** "user" is an instruction. */
+  role: "user" | "assistant";
+  content: string;
+  topic: string | null;
+  /** Indented JSON. */
+  payload: string | null;
+  /** Seconds since the epoch. */
+  time: number;
+  depth: number;
+}
+
+interface InPane {
+  /** Unique in the room. A pane shows its items in the order of their ids. */
+  id: number;
+  agent: string;
+}
+
+export interface MailItem extends InPane {
+  kind: "mail";
+  /** The id of a BusMessage that came in this frame or an earlier one. */
+  message: number;
+  status: "sent" | "queued" | "read" | "dropped";
+  /** The content, if a person changed it in this agent's queue. */
+  edited: string | null;
+}
+
+export interface ReplyItem extends InPane {
+  kind: "reply";
+  text: string;
+  reasoning: string;
+  /** Tool calls as they stream in. Emptied when the reply ends and they become cards. */
+  calling: string;
+  status: "streaming" | "done" | "length" | "content_filter" | "interrupted" | "failed";
+  /** This reply is a summary that replaces older turns. */
+  summary: boolean;
+  /** Why it failed or, while it is streaming, why it is being tried again. */
+  error: string | null;
+  /** Seconds from when this item was sent until the next attempt. */
+  retry_in: number | null;
+}
+
+export interface ToolItem extends InPane {
+  kind: "tool";
+  name: string;
+  /** Indented JSON or, if that is broken, what the model wrote. */
+  arguments: string;
+  status: "pending" | "confirming" | "running" | "done" | "failed" | "denied" | "timeout" | "interrupted";
+  /** A sync tool that was interrupted or timed out and has not returned yet. */
+  still_running: boolean;
+  result: string;
+  /** What the tool printed. */
+  output: string;
+  /** The id of its Confirmation while the status is "confirming". */
+  confirmation: number | null;
+}
+
+export interface NoteItem extends InPane {
+  kind: "note";
+  note: "changed" | "replaced" | "left";
+  /** For "changed", the trait's name. */
+  detail: string;
+}
+
+export type Item = MailItem | ReplyItem | ToolItem | NoteItem;
+
+/** Text to add to the end of an item's field. */
+export type Delta = [item: number, field: "text" | "reasoning" | "calling" | "output", text: string];
+
+/** Apply `messages`, then `items` (each adds or replaces by id), then `deltas`. */
+export interface Frame {
+  type: "frame";
+  /** One more than the last frame's. On a gap, say hello again. */
+  number: number;
+  messages: BusMessage[];
+  items: Item[];
+  deltas: Delta[];
+}
+
+/** Everything up to and including frame `number`. It replaces what the view had. */
+export interface Snapshot {
+  type: "snapshot";
+  view: string;
+  number: number;
+  messages: BusMessage[];
+  items: Item[];
+}
+
+export interface PastRequest {
+  id: number;
+  status: ReplyItem["status"];
+  prompt_tokens: number;
+  completion_tokens: number;
+  estimated: boolean;
+  /** Null while it runs. */
+  seconds: number | null;
+  first_chunk_seconds: number | null;
+}
+
+export interface Inspection {
+  type: "inspection";
+  view: string;
+  agent: string;
+  system_prompt: string;
+  queue: { id: number; sender: string; role: BusMessage["role"]; content: string }[];
+  /** Oldest first. */
+  requests: PastRequest[];
+  /** The past request that `body` shows, or null for the next one. */
+  request: number | null;
+  /** Indented JSON, or empty if building it raised `error`. */
+  body: string;
+  error: string | null;
+}
+
+/** A command failed, and changed nothing. */
+export interface Refusal {
+  type: "refusal";
+  view: string;
+  command: Action["type"];
+  message: string;
+}
+
+/** Every view hears every update, and ignores those that name another view. */
+export type Update = { type: "state"; state: Partial<State> } | Frame | Snapshot | Inspection | Refusal;
+
+export type Action =
+  /** Asks for a snapshot, and counts this view as someone who can answer confirmations. */
+  | { type: "hello" }
+  | { type: "bye" }
+  | { type: "select"; agent: string | null }
+  | { type: "instruct"; content: string; agent: string | null }
+  | { type: "pause" }
+  /** Also Continue at a limit, and the release of held mail. */
+  | { type: "resume" }
+  | { type: "step"; agent: string | null }
+  /** Null interrupts all. */
+  | { type: "interrupt"; agent: string | null }
+  | { type: "retry"; agent: string }
+  | { type: "compact"; agent: string }
+  /** `ids` are the confirmations that the person saw. `arguments` is edited JSON text, for a single id. */
+  | { type: "answer"; ids: number[]; allow: boolean; remember: boolean; arguments?: string; reason?: string }
+  /** A null value removes the rule. Agent "*" also removes every single agent's rule for that tool. */
+  | { type: "set_permission"; agent: string; tool: string; value: Permission | null }
+  | { type: "set_policy"; policy: Policy }
+  | { type: "set_prompt"; agent: string; text: string }
+  /** Null content drops the message. */
+  | { type: "edit_mail"; agent: string; message: number; content: string | null }
+  | { type: "add_breakpoint"; agent: string | null; tool: string | null; topic: string | null }
+  | { type: "remove_breakpoint"; id: number }
+  | { type: "inspect"; agent: string; request: number | null };
+
+/** `view` is a random id that each view picks for itself. */
+export type Command = Action & { view: string };

@@ -1,0 +1,1 @@
+"""Messages, events and their fold. No IO and no asyncio."""

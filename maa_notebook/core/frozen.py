@@ -1,0 +1,52 @@
+"""JSON values that cannot change once they are in the log, yet compare and encode as usual."""
+
+from typing import Any, NoReturn
+
+from .errors import DefinitionError
+
+Json = dict[str, Any]
+
+
+def _refuse(*_args: object, **_kwargs: object) -> NoReturn:
+    raise DefinitionError(
+        "This value is part of the log and cannot change in place. Pass a changed copy instead: "
+        "agent.messages[i] = {**agent.messages[i], 'content': ...} or confirmation.allow(arguments=...). "
+        "copy.deepcopy() gives an ordinary copy."
+    )
+
+
+class FrozenDict(dict[str, Any]):
+    __slots__ = ()
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+class FrozenList(list[Any]):
+    __slots__ = ()
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def freeze(value: Any) -> Any:
+    """Return a deep read-only copy, sharing the parts that are frozen already."""
+    if isinstance(value, str | FrozenDict | FrozenList):
+        return value
+    if isinstance(value, dict):
+        return FrozenDict({key: freeze(item) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return FrozenList(map(freeze, value))
+    return value
+
+
+def thaw(value: Any) -> Any:
+    """Return a deep copy made of ordinary dicts and lists."""
+    if isinstance(value, dict):
+        return {key: thaw(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [thaw(item) for item in value]
+    return value
