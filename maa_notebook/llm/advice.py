@@ -1,0 +1,47 @@
+"""Turn the last failure of a model call into an error that says what to do next."""
+
+from ..core.errors import ContextOverflow, ModelError
+from ..core.secrets import redact
+from .failures import Cause, Failure
+from .settings import API_KEY, BASE_URL, Settings
+
+
+def model_error(failure: Failure, settings: Settings, attempts: int) -> ModelError:
+    if failure.cause is Cause.OVERFLOW:
+        return ContextOverflow(
+            f"The conversation is longer than the context of {settings.model}. {failure} "
+            "Call agent.compact() to turn the older turns into a summary."
+        )
+    tried = f" Tried {attempts} times." if attempts > 1 else ""
+    return ModelError(redact(f"{failure}{tried} {_next_step(failure, settings)}".rstrip()))
+
+
+def _next_step(failure: Failure, settings: Settings) -> str:
+    url = settings.address.url
+    match failure.cause:
+        case Cause.KEY if settings.key_withheld:
+            return (
+                f"{API_KEY} was not sent, because it is set for another endpoint than {url}. "
+                f"Pass LLM(api_key=...), or set {BASE_URL} and {API_KEY} in the same place."
+            )
+        case Cause.KEY:
+            return f"Check that the API key is for {url} and may use this model; pass it as LLM(api_key=...)."
+        case Cause.BILLING:
+            return "Check the account's credit and billing, then retry."
+        case Cause.UNREACHABLE:
+            return f"Check that the server is running and that base_url is right: {url}"
+        case Cause.NOT_FOUND:
+            return (
+                f"Check the model's name ({settings.model}) and base_url ({url}), which usually ends in /v1."
+            )
+        case Cause.REFUSED if "reasoning_effort" in failure.said and "tools" in failure.said:
+            return 'Pass LLM(api="responses") for tools with reasoning, or LLM(reasoning_effort="none").'
+        case Cause.REFUSED:
+            return "Check the LLM's parameters; agent.preview() shows the request."
+        case Cause.BUSY | Cause.PASSING if failure.asked_delay:
+            return f"The endpoint asks for a wait of {failure.asked_delay:,.0f} seconds. Retry after that."
+        case Cause.BUSY:
+            return "Retry later, or lower Limits(concurrency=...)."
+        case Cause.PASSING:
+            return "Retry in a moment."
+    return ""

@@ -1,0 +1,160 @@
+"""Build one reply from a stream, with no IO. A subclass reads the events of one API."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic
+
+import msgspec
+
+from ..core.frozen import Json
+from ..core.replies import ChunkKind, Finish, Progress, Reply, ToolCall, Usage
+from .failures import Cause, Failure, reported
+from .framing import Event, EventReader
+
+LONGEST_REPLY = 2_000_000  # characters of text, reasoning and tool calls together
+MOST_CALLS = 1_000
+CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass(slots=True)
+class OpenCall:
+    id: str = ""
+    name: str = ""
+    fragments: list[str] = field(default_factory=list)
+    extra_content: Any = None
+
+    @property
+    def arguments(self) -> str:
+        return mend("".join(self.fragments))
+
+    def is_whole(self) -> bool:
+        try:
+            msgspec.json.decode(self.arguments, type=dict)
+        except (ValueError, RecursionError):
+            return False
+        return True
+
+
+class Assembly(ABC, Generic[Event]):
+    decoder: ClassVar[msgspec.json.Decoder[Any]]
+
+    def __init__(self, progress: Progress) -> None:
+        self.finish: Finish | None = None
+        self._progress = progress
+        self._reader: EventReader[Event] = EventReader(self.decoder)
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._calls: list[OpenCall] = []
+        self._usage: Usage | None = None
+        self._size = 0
+
+    @property
+    def closed(self) -> bool:
+        """Whether the endpoint has said that nothing more follows."""
+        return self._reader.done
+
+    def feed(self, piece: bytes) -> None:
+        for event in self._reader.feed(piece):
+            self._take(event)
+
+    def reply(self, request_size: int, author: str | None) -> Reply:
+        """End the stream and return its reply. Reasoning is kept for replay to `author`, if there is one."""
+        self._close()
+        finish = self.finish or self._unmarked_finish()
+        # A call that the token limit cut off before its arguments is not a call without arguments.
+        no_arguments = "{}" if finish == "stop" else ""
+        calls = [ToolCall(call.id, call.name, call.arguments.strip() or no_arguments) for call in self._calls]
+        state = self._reasoning_state() if author else None
+        return Reply(
+            mend("".join(self._text)),
+            mend("".join(self._reasoning)),
+            () if finish == "content_filter" else tuple(calls),
+            finish,
+            self._usage or Usage(_tokens(request_size), _tokens(self._size), estimated=True),
+            {"author": author, **state} if state else None,
+        )
+
+    @abstractmethod
+    def _take(self, event: Event) -> None: ...
+
+    @abstractmethod
+    def _take_unstreamed(self, body: Event) -> None:
+        """Read a whole reply from a server that ignored `stream`."""
+
+    @abstractmethod
+    def _reasoning_state(self) -> Json: ...
+
+    def _close(self) -> None:
+        for event in self._reader.close():
+            self._take(event)
+        if self.finish or not (stray := bytes(self._reader.stray)):
+            return
+        if not self._size and (body := self._reader.decode(stray)) is not None:
+            self._take_unstreamed(body)
+        if not self.finish:
+            raise self._not_a_stream(stray)
+
+    def _not_a_stream(self, stray: bytes) -> Failure:
+        failure = reported(stray)
+        # An answer that never began is more often a wrong address than bad luck.
+        if failure.cause is Cause.PASSING and not self._size:
+            failure.cause = Cause.UNREACHABLE
+        return failure
+
+    def _unmarked_finish(self) -> Finish:
+        # Gateways also add [DONE] to a stream that broke, so alone it counts only if nothing looks cut.
+        if self.closed and (self._text or self._calls) and all(call.is_whole() for call in self._calls):
+            return "stop"
+        raise Failure(Cause.PASSING, "The stream ended before the reply was complete.")
+
+    def _add(self, kind: ChunkKind, parts: list[str], text: str) -> None:
+        self._size += len(text)
+        if self._size > LONGEST_REPLY:
+            raise _too_long(f"{LONGEST_REPLY:,} characters")
+        parts.append(text)
+        self._progress.add(kind, text)
+
+    def _count(self, kept: object) -> None:
+        """Charge the reply's limit for something that is kept but not shown."""
+        self._size += len(str(kept))
+        if self._size > LONGEST_REPLY:
+            raise _too_long(f"{LONGEST_REPLY:,} characters")
+
+    def _start_call(self) -> OpenCall:
+        if len(self._calls) == MOST_CALLS:
+            raise _too_long(f"{MOST_CALLS:,} tool calls")
+        self._calls.append(call := OpenCall())
+        return call
+
+    def _extend_call(self, call: OpenCall, id: str | None, name: str | None, arguments: Any) -> None:
+        # Some endpoints repeat the id and name on every fragment, and some change the id.
+        if id and not call.id:
+            call.id = id
+        if name and not call.name:
+            call.name = name
+            self._add("calling", [], f"{name} ")
+        if arguments:
+            text = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+            self._add("calling", call.fragments, text)
+
+    def _set_usage(self, prompt_tokens: object, completion_tokens: object) -> None:
+        # Zeros are what some servers send when they do not count.
+        if isinstance(prompt_tokens, int) and isinstance(completion_tokens, int) and prompt_tokens > 0:
+            self._usage = Usage(prompt_tokens, max(completion_tokens, 0))
+
+
+def mend(text: str) -> str:
+    """Rejoin the halves of characters that an endpoint sent in separate events."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _tokens(characters: int) -> int:
+    return -(-characters // CHARACTERS_PER_TOKEN)
+
+
+def _too_long(limit: str) -> Failure:
+    return Failure(
+        Cause.FINAL,
+        f"The reply passed the limit of {limit}, so the model may be repeating itself. "
+        "Set LLM(max_tokens=...) to end such replies sooner.",
+    )

@@ -1,0 +1,127 @@
+"""Why one attempt at a model call failed, read from whatever shape the endpoint gave its error."""
+
+import contextlib
+import email.utils
+import html
+import json
+import re
+import time
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import Any
+
+from ..core.secrets import loggable
+
+LONGEST_MESSAGE = 600
+
+_BILLING = re.compile(
+    r"insufficient_(user_)?quota|billing_(hard_limit|not_active|error)|arrearage|exceeded_current_quota"
+    r"|insufficient[_ ](balance|credits|funds)|credit balance is too low"
+)
+_BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|authentication_error|api key not valid|valid api key")
+_THROTTLED = re.compile(r"rate.?limit|throttl|too many requests|per min|resource_exhausted|please wait")
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|context_window_exceeded"
+    r"|maximum (context|prompt|model) length|reduce the length of the (messages|prompt)"
+    r"|(exceed|longer than|greater than|larger than|overflow).{0,50}context[ _](window|length|size|limit)"
+    r"|context (window|length|size).{0,30}exceed|(prompt|input) (is )?too long|too many (input )?tokens"
+    r"|input token count.{0,30}exceeds|exceeded model token limit|range of input length"
+)
+_REFUSED = re.compile(r"invalid_request|invalid_prompt|not_found|content_filter|content_policy")
+
+
+class Cause(Enum):
+    PASSING = auto()  # this request had bad luck
+    BUSY = auto()  # the endpoint wants fewer requests from everyone
+    UNREACHABLE = auto()
+    KEY = auto()
+    BILLING = auto()
+    OVERFLOW = auto()
+    NOT_FOUND = auto()
+    REFUSED = auto()  # the endpoint dislikes something in the request
+    FINAL = auto()  # the message already says what to do
+
+
+class Failure(Exception):
+    """Stays inside this package: it leads to another attempt or to a `ModelError`."""
+
+    def __init__(self, cause: Cause, message: str, *, said: str = "", asked_delay: float = 0.0) -> None:
+        super().__init__(loggable(message))
+        self.cause = cause
+        self.said = said  # the endpoint's whole error, in lower case
+        self.asked_delay = asked_delay
+
+
+def reported(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Failure:
+    """Interpret an error body or event, given as bytes or as decoded JSON."""
+    if isinstance(body, bytes):
+        body = body.decode(errors="replace")
+        with contextlib.suppress(ValueError, RecursionError):
+            body = json.loads(body)
+    text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
+    said = text.lower()
+    # Keys are hidden before shortening, which could cut one in half.
+    message = " ".join(loggable(_message_in(body) or text).split())[:LONGEST_MESSAGE].rstrip(".")
+    opening = "The endpoint reported an error" if status == 200 else f"The endpoint answered HTTP {status}"
+    if status == 200 and (code := re.search(r'"(?:code|status|status_code)": "?([45]\d\d)\b', said)):
+        status = int(code[1])
+    return Failure(
+        _cause(status, said),
+        f"{opening}: {message}." if message else f"{opening}.",
+        said=said,
+        asked_delay=_asked_delay(said, headers or {}),
+    )
+
+
+def _message_in(value: Any) -> str:
+    if isinstance(value, str):
+        return _text_of_page(value) if value.lstrip().startswith("<") else value
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(_message_in, value)))
+    if not isinstance(value, dict):
+        return ""
+    message = next(filter(None, (_message_in(value.get(key)) for key in ("error", "message", "detail"))), "")
+    # OpenRouter's own message is only "Provider returned error".
+    if isinstance(metadata := value.get("metadata"), dict) and metadata.get("raw"):
+        return f"{message}: {metadata['raw']}"
+    return message
+
+
+def _text_of_page(page: str) -> str:
+    markup = r"(?is)<(script|style)\b.*?(</\1>|$)|<[^<>]*>"
+    return "a web page that says: " + html.unescape(re.sub(markup, " ", page))
+
+
+def _cause(status: int, said: str) -> Cause:
+    if status == 402 or _BILLING.search(said):
+        return Cause.BILLING
+    if status == 429:
+        return Cause.BUSY
+    if status in (401, 403) or _BAD_KEY.search(said):
+        return Cause.KEY
+    # A throttling error can mention too many tokens as well. A 413 asks for a smaller request either way.
+    if status != 413 and _THROTTLED.search(said):
+        return Cause.BUSY
+    if status == 413 or _OVERFLOW.search(said):
+        return Cause.OVERFLOW
+    if status in (503, 529) or "overloaded" in said:
+        return Cause.BUSY
+    if status in (404, 405, 501):
+        return Cause.NOT_FOUND
+    if status in (408, 409, 425) or status >= 500 or (status == 200 and not _REFUSED.search(said)):
+        return Cause.PASSING
+    return Cause.REFUSED
+
+
+def _asked_delay(said: str, headers: Mapping[str, str]) -> float:
+    delays = [0.0]
+    after = headers.get("retry-after", "")
+    with contextlib.suppress(ValueError):
+        delays.append(float(after))
+    with contextlib.suppress(ValueError):
+        delays.append(email.utils.parsedate_to_datetime(after).timestamp() - time.time())
+    with contextlib.suppress(ValueError):
+        delays.append(float(headers.get("retry-after-ms", "")) / 1000)
+    if in_body := re.search(r"retrydelay\W+(\d+(?:\.\d+)?)s", said):
+        delays.append(float(in_body[1]))
+    return max(delays)

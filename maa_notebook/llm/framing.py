@@ -1,0 +1,107 @@
+"""Turn the bytes of a server-sent event stream into decoded events, however the network split them."""
+
+import json
+from typing import Generic, TypeVar
+
+import msgspec
+
+from .failures import Cause, Failure
+
+LARGEST_EVENT = 8_000_000  # bytes
+
+Event = TypeVar("Event")
+
+
+class EventReader(Generic[Event]):
+    def __init__(self, decoder: msgspec.json.Decoder[Event]) -> None:
+        self.done = False  # [DONE] arrived
+        self.stray = bytearray()  # lines that are no part of an event, such as a plain JSON or HTML body
+        self._decoder = decoder
+        self._open_line = bytearray()
+        self._open_event = bytearray()
+        self._after_return = False
+
+    def feed(self, piece: bytes) -> list[Event]:
+        events = []
+        decode = self._decoder.decode
+        for line in self._whole_lines(piece):
+            if not line and not self._open_event:
+                continue
+            # Nearly every line is one whole, well-formed event.
+            if line.startswith(b"data: {") and not self._open_event:
+                try:
+                    events.append(decode(line[6:]))
+                    continue
+                except (ValueError, RecursionError):
+                    pass
+            events += self._unusual(line)
+        return events
+
+    def close(self) -> list[Event]:
+        """Return the last event if only its line ending is missing. Half an event is dropped."""
+        events = self.feed(b"\r")
+        if self._open_event:
+            self.done = False
+        return events
+
+    def decode(self, payload: bytes | bytearray) -> Event | None:
+        """Decode forgivingly: raw control characters, NaN, bad UTF-8 and half an emoji all occur."""
+        try:
+            value = json.loads(payload.decode(errors="replace"), strict=False)
+            event: Event = msgspec.convert(value, self._decoder.type, strict=False)
+        except (ValueError, RecursionError):
+            return None
+        return event
+
+    def _whole_lines(self, piece: bytes) -> list[bytes]:
+        if not piece:
+            return []
+        if self._after_return:
+            piece = piece.removeprefix(b"\n")
+        self._after_return = piece.endswith(b"\r")
+        # Unlike str.splitlines, this splits on CR, LF and CRLF only.
+        lines = piece.splitlines()
+        rest = lines.pop() if lines and not piece.endswith((b"\n", b"\r")) else b""
+        if self._open_line and lines:
+            _extend(self._open_line, lines[0])
+            lines[0] = bytes(self._open_line)
+            self._open_line.clear()
+        if rest:
+            _extend(self._open_line, rest)
+        if len(piece) > LARGEST_EVENT and lines:
+            _extend(bytearray(), max(lines, key=len))
+        return lines
+
+    def _unusual(self, line: bytes) -> list[Event]:
+        field, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
+        if field == b"data":
+            return self._data(value.strip())
+        if not line:
+            # Skipping it could lose a piece of the text or of a call's arguments.
+            raise Failure(Cause.PASSING, "The endpoint sent a stream event that could not be read.")
+        if field not in (b"", b"event", b"id", b"retry"):
+            _extend(self.stray, line.removeprefix(b"error:") + b"\n")
+        return []
+
+    def _data(self, payload: bytes) -> list[Event]:
+        if payload == b"[DONE]":
+            self.done = True
+        elif self._open_event or payload.startswith(b"{"):
+            # One event may span several data lines.
+            _extend(self._open_event, payload + b"\n")
+            if payload.endswith(b"}") and (event := self.decode(self._open_event)) is not None:
+                self._open_event.clear()
+                return [event]
+        elif payload.lower() not in (b"", b"null", b"ping", b"keep-alive") and not payload.startswith(b":"):
+            _extend(self.stray, payload + b"\n")
+        return []
+
+
+def _extend(buffer: bytearray, more: bytes) -> None:
+    if len(buffer) + len(more) > LARGEST_EVENT:
+        raise Failure(
+            Cause.FINAL,
+            f"The endpoint sent a stream event over the limit of {LARGEST_EVENT:,} bytes. "
+            "Check that base_url names a chat model's API.",
+        )
+    buffer += more

@@ -1,0 +1,220 @@
+"""`LLM`: a model behind any OpenAI-compatible endpoint."""
+
+import functools
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from ..core.errors import DefinitionError, ModelError, UsageError
+from ..core.frozen import Json
+from ..core.replies import Progress, Reply
+from ..core.secrets import redact
+from ..core.spelling import Strict, suggest
+from .advice import model_error
+from .assembly import Assembly
+from .backoff import Retries, SharedPause
+from .chat_request import chat_fields
+from .chat_stream import ChatAssembly
+from .credentials import hide_keys
+from .failures import Failure
+from .parameters import Api, Parameters, check_names
+from .quirks import Quirks, lessons
+from .responses_request import responses_fields
+from .responses_stream import ResponsesAssembly
+from .settings import resolve, resolve_for_client
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+    from .transport import Transport
+
+
+class Dialect(NamedTuple):
+    path: str
+    fields: Callable[[Sequence[Json], Sequence[Json], str, Quirks], Json]
+    assembly: Callable[[Progress], Assembly[Any]]
+
+
+_DIALECTS = {
+    "chat": Dialect("/chat/completions", chat_fields, ChatAssembly),
+    "responses": Dialect("/responses", responses_fields, ResponsesAssembly),
+}
+KEYWORDS = ["model", "base_url", "api_key", "api", "client", "timeout", "max_retries"]
+KEYWORDS += ["extra_headers", "extra_query", "extra_body"]
+
+
+class LLM(Strict):
+    """A model behind any OpenAI-compatible endpoint. Several agents can share one.
+
+    Args:
+        model: The model's name. Default: `OPENAI_MODEL`, from the environment or `.env`.
+        base_url: The endpoint. Default: `OPENAI_BASE_URL`, then OpenAI's own.
+        api_key: Default: `OPENAI_API_KEY`, if it is set for this endpoint. A `base_url` may need none.
+        api: "chat" or "responses". Default: "responses" at OpenAI and "chat" elsewhere.
+        client: Your own `AsyncOpenAI` or `AsyncAzureOpenAI`, in place of `base_url` and `api_key`.
+        timeout: Seconds that the endpoint may stay silent, or None for no limit.
+        max_retries: How many times a passing failure is retried.
+        extra_headers: Headers for every request.
+        extra_query: Query parameters for every request.
+        extra_body: A vendor's own body fields.
+        **params: The SDK's request parameters, such as `temperature`. `None` turns a field off.
+    """
+
+    _use_proxy = True
+
+    def __init__(
+        self,
+        model: str | None = None,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        api: Api | None = None,
+        client: "AsyncOpenAI | None" = None,
+        timeout: float | None = 600.0,
+        max_retries: int = 4,
+        extra_headers: Mapping[str, str] | None = None,
+        extra_query: Mapping[str, str] | None = None,
+        extra_body: Mapping[str, Any] | None = None,
+        **params: Any,
+    ) -> None:
+        if api not in (None, *_DIALECTS):
+            raise UsageError(f'api is "chat" or "responses"; got {api!r}.{suggest(api, _DIALECTS)}')
+        if not (timeout is None or (isinstance(timeout, int | float) and timeout > 0)):
+            raise UsageError(f"timeout is a number of seconds above 0, or None; got {timeout!r}.")
+        if not (isinstance(max_retries, int) and max_retries >= 0):
+            raise UsageError(f"max_retries is a whole number, 0 or more; got {max_retries!r}.")
+        # First, because a misspelt base_url or api_key would otherwise be reported as a missing one.
+        check_names(params, KEYWORDS)
+        if client is None:
+            self._settings = resolve(model, base_url, api_key)
+        else:
+            _check_client(client, base_url or api_key)
+            self._settings = resolve_for_client(model, str(client.base_url))
+        self._api: Api = api or ("responses" if self._settings.address.is_openai else "chat")
+        self._dialect = _DIALECTS[self._api]
+        self._headers = _checked_headers(_fields("extra_headers", extra_headers))
+        self._query = _fields("extra_query", extra_query)
+        hide_keys([self._headers, self._query])
+        self._parameters = Parameters(self._api, params, _fields("extra_body", extra_body))
+        self._client = client
+        self._timeout = timeout
+        self._max_retries = max_retries
+        self._author = f"{self.model} at {self.base_url}{self._dialect.path}"
+        self._quirks: Quirks = frozenset()
+        self._pause = SharedPause()
+
+    @staticmethod
+    def local(
+        model: str | os.PathLike[str] | None = None,
+        *,
+        context: int = 16_384,
+        threads: int | None = None,
+        **params: Any,
+    ) -> "LLM":
+        """Run a model on this computer with llama.cpp, and return once it is loaded.
+
+        Args:
+            model: A GGUF file's path, or "owner/repository/file.gguf" on Hugging Face.
+                Default: Qwen3.5-4B, a download of about 3 GB.
+            context: Tokens of context, shared by the agents that are generating.
+            threads: CPU threads. Default: llama.cpp's choice.
+            **params: As for `LLM`, such as `temperature`.
+        """
+        from .local import LocalLLM
+
+        return LocalLLM(model, context, threads, params)
+
+    @property
+    def model(self) -> str:
+        return self._settings.model
+
+    @property
+    def base_url(self) -> str:
+        return redact(self._settings.address.url)
+
+    @property
+    def api(self) -> Api:
+        return self._api
+
+    @property
+    def scripted(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return f"LLM({self.model!r}, api={self.api!r})"
+
+    def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
+        """Return the exact request body for a chat-style history and tool schemas, with any key masked."""
+        fields = self._dialect.fields(messages, tools, self._author, self._quirks)
+        body = {"model": self._settings.model, **fields}
+        self._parameters.add_to(body)
+        return body
+
+    async def complete(self, build_body: Callable[[], Json], progress: Progress) -> Reply:
+        """Stream one reply, adapting to refusals and retrying passing failures, or raise `ModelError`."""
+        retries = Retries(self._max_retries, self._pause)
+        quirks, body = self._quirks, build_body()
+        while True:
+            await self._pause.wait(progress)
+            try:
+                return await self._attempt(body, progress)
+            except Failure as error:
+                failure = error
+            if lesson := next(iter(lessons(failure, quirks)), None):
+                self._quirks |= {lesson}
+                quirks, refused, body = self._quirks, body, build_body()
+                if body != refused:
+                    continue
+            if not await retries.wait_after(failure, progress):
+                raise model_error(failure, self._settings, retries.taken + 1)
+
+    async def _attempt(self, body: Json, progress: Progress) -> Reply:
+        body = self._parameters.unmasked(body)
+        try:
+            encoded = msgspec.json.encode(body)
+        except (TypeError, ValueError) as error:
+            raise ModelError(f"The request is not JSON ({error}). Check what before_call returns.") from None
+        assembly = self._dialect.assembly(progress)
+        await self._transport.stream(body, encoded, assembly)
+        return assembly.reply(len(encoded), self._author)
+
+    @functools.cached_property
+    def _transport(self) -> "Transport":
+        from .transport import OwnTransport, UsersTransport
+
+        options = self._dialect.path, self._headers, self._query, self._timeout
+        if self._client is None:
+            return OwnTransport(self._settings, *options, self._use_proxy)
+        return UsersTransport(self._client, *options)
+
+
+def _fields(keyword: str, given: Mapping[str, Any] | None) -> Json:
+    if not isinstance(given, Mapping | None):
+        raise DefinitionError(f"{keyword} is a dict; got {type(given).__name__}.")
+    return dict(given or {})
+
+
+def _checked_headers(headers: Json) -> Json:
+    for name, value in headers.items():
+        if not (isinstance(value, str) and re.fullmatch(r"[\w.-]+:[ -~]*", f"{name}:{value}", re.ASCII)):
+            raise UsageError(
+                f"The header {name!r} needs a plain name and one line of ASCII text as its value."
+            )
+    return headers
+
+
+def _check_client(client: "AsyncOpenAI", has_own_address: object) -> None:
+    import openai
+
+    if not isinstance(client, openai.AsyncOpenAI):
+        raise DefinitionError(
+            f"client is an openai.AsyncOpenAI or openai.AsyncAzureOpenAI; got {type(client).__name__}."
+        )
+    if has_own_address:
+        raise UsageError("A client has its own base_url and api_key. Pass either the client or those.")
+    hide_keys(
+        [{"api_key": client.api_key}, client.auth_headers, client.default_headers, client.default_query]
+    )

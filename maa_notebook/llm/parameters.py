@@ -1,0 +1,102 @@
+"""Check the request parameters that a user gives, and add them to each body."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from ..core.errors import DefinitionError, UsageError
+from ..core.frozen import Json, freeze
+from ..core.spelling import suggest
+from .credentials import hide_keys
+from .responses_request import CHAT_SPELLINGS, in_responses_form
+
+Api = Literal["chat", "responses"]
+
+_SET_BY_AGENTS = {
+    "messages": "It comes from the agent's history.",
+    "input": "It comes from the agent's history.",
+    "tools": "Pass tools to Agent(tools=...).",
+    "stream": "Replies always stream.",
+}
+_NEED_TOOLS = ("tool_choice", "parallel_tool_calls")
+
+
+class Parameters:
+    """The user's fields. `None` removes a field that would otherwise be sent."""
+
+    def __init__(self, api: Api, params: Json, extra_body: Json) -> None:
+        for name in (*params, *extra_body):
+            if name in _SET_BY_AGENTS:
+                raise DefinitionError(f"LLM() cannot set {name!r}. {_SET_BY_AGENTS[name]}")
+        for name in params:
+            if name not in _sdk_names(api):
+                other = "responses" if api == "chat" else "chat"
+                raise _no_keyword(name, f" It belongs to api={other!r}.")
+        if params.get("n") not in (None, 1):
+            raise UsageError(
+                "An agent takes one reply at a time, so n must be 1. Use several agents instead."
+            )
+        params = _as_json(params)
+        self._real = (in_responses_form(params) if api == "responses" else params) | _as_json(extra_body)
+        self._shown: Json = freeze(hide_keys(self._real))
+        self._secret = [name for name, value in self._real.items() if value != self._shown[name]]
+
+    def add_to(self, body: Json) -> None:
+        """Add the fields with their keys masked, because a body is shown and logged."""
+        for name, value in self._shown.items():
+            if value is None or (name in _NEED_TOOLS and "tools" not in body):
+                body.pop(name, None)
+            else:
+                body[name] = value
+
+    def unmasked(self, body: Json) -> Json:
+        if not self._secret:
+            return body
+        return body | {
+            n: _restored(body[n], self._shown[n], self._real[n]) for n in self._secret if n in body
+        }
+
+
+def _restored(value: Any, shown: Any, real: Any) -> Any:
+    """Put the keys back, and keep whatever `before_call` changed around them."""
+    if value == shown:
+        return real
+    if isinstance(value, dict) and isinstance(shown, dict):
+        return {k: _restored(item, shown[k], real[k]) if k in shown else item for k, item in value.items()}
+    return value
+
+
+def _as_json(fields: Mapping[str, Any]) -> Json:
+    encoded = {}
+    for name, value in fields.items():
+        try:
+            encoded[name] = msgspec.json.decode(msgspec.json.encode(value))
+        except (TypeError, ValueError):
+            raise DefinitionError(
+                f"{name} must be made of JSON values (dicts, lists, strings, numbers); "
+                f"got {type(value).__name__}."
+            ) from None
+    return encoded
+
+
+def check_names(names: Iterable[str], other_keywords: list[str]) -> None:
+    """Refuse a keyword that neither API has."""
+    for name in names:
+        if name not in (known := [*other_keywords, *_sdk_names("chat"), *_sdk_names("responses")]):
+            raise _no_keyword(name, suggest(name, known, cutoff=0.7))
+
+
+def _sdk_names(api: Api) -> list[str]:
+    from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
+    from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
+
+    if api == "chat":
+        return [*CompletionCreateParamsStreaming.__annotations__]
+    return [*ResponseCreateParamsStreaming.__annotations__, *CHAT_SPELLINGS]
+
+
+def _no_keyword(name: str, hint: str) -> DefinitionError:
+    return DefinitionError(
+        f"LLM() has no keyword {name!r}.{hint} A vendor's own field goes in extra_body={{{name!r}: ...}}."
+    )

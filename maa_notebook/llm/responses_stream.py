@@ -1,0 +1,150 @@
+"""Read a streamed reply of the Responses API."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..core.frozen import Json
+from ..core.replies import Progress
+from .assembly import Assembly, OpenCall
+from .failures import reported
+
+
+class Part(Struct, gc=False):
+    text: str | None = None
+    refusal: str | None = None
+
+
+class Item(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    call_id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    content: list[Part] | None = None
+    summary: list[Part] | None = None
+    encrypted_content: str | None = None
+    phase: str | None = None
+
+
+class Response(Struct, gc=False):
+    status: str | None = None
+    output: list[Item] | None = None
+    usage: Json | None = None
+    incomplete_details: Json | None = None
+    error: Any = None
+
+
+class StreamEvent(Response, gc=False):
+    """Inherits the fields of a response, which is what a server sends if it ignores `stream`."""
+
+    type: str = ""
+    delta: Any = None
+    item: Item | None = None
+    item_id: str | None = None
+    output_index: int | None = None
+    response: Response | None = None
+    code: Any = None
+    message: Any = None
+
+
+class ResponsesAssembly(Assembly[StreamEvent]):
+    decoder = msgspec.json.Decoder(StreamEvent)
+
+    def __init__(self, progress: Progress) -> None:
+        super().__init__(progress)
+        # Servers name a call by its position, by its item's id or by its own id, and not always the same way.
+        self._call_named: dict[int | str, OpenCall] = {}
+        self._done: list[Item] = []
+
+    @property
+    def closed(self) -> bool:
+        return self.finish is not None
+
+    def _take(self, event: StreamEvent) -> None:
+        if event.error or event.type == "error":
+            raise reported(event.error or {"code": event.code, "message": event.message})
+        match event.type.removeprefix("response."):
+            case "output_text.delta" | "refusal.delta" if event.delta:
+                self._add("text", self._text, str(event.delta))
+            case "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta" if event.delta:
+                self._add("reasoning", self._reasoning, str(event.delta))
+            case "reasoning_summary_part.added" if self._reasoning:
+                self._add("reasoning", self._reasoning, "\n\n")
+            case "output_item.added" if event.item and event.item.type == "message" and self._text:
+                self._add("text", self._text, "\n\n")
+            case "output_item.added" if event.item and event.item.type == "function_call":
+                call = self._name(self._start_call(), event.output_index, event.item.id, event.item.call_id)
+                self._extend_call(call, event.item.call_id, event.item.name, None)
+            case "function_call_arguments.delta" if self._calls:
+                call = self._call(event.output_index, event.item_id) or self._calls[-1]
+                self._extend_call(call, None, None, event.delta)
+            case "output_item.done" if event.item:
+                self._take_item(event.item, event.output_index)
+            case "completed" | "incomplete" | "failed" as status:
+                self._take_response(event.response or Response(), status)
+
+    def _take_unstreamed(self, body: StreamEvent) -> None:
+        if body.output is not None and body.status:
+            self._take_response(body, body.status)
+
+    def _take_response(self, response: Response, status: str) -> None:
+        if response.error or status not in ("completed", "incomplete"):
+            raise reported(response.error or f"the response ended as {status}")
+        if not self._done:
+            for index, item in enumerate(response.output or ()):
+                self._take_item(item, index)
+        if response.usage:
+            self._set_usage(response.usage.get("input_tokens"), response.usage.get("output_tokens"))
+        if "incomplete" not in (status, response.status):
+            self.finish = "stop"
+        else:
+            filtered = (response.incomplete_details or {}).get("reason") == "content_filter"
+            self.finish = "content_filter" if filtered else "length"
+
+    def _take_item(self, item: Item, index: int | None) -> None:
+        """Take a finished item, and whatever of it did not come as deltas."""
+        self._count((item.id, item.encrypted_content))
+        self._done.append(item)
+        if item.type == "function_call":
+            call = self._call(item.call_id, item.id, index) or self._start_call()
+            self._extend_call(call, item.call_id, item.name, None if call.fragments else item.arguments)
+        elif item.type == "message" and not self._text and (text := _text_in(item.content)):
+            self._add("text", self._text, text)
+        elif (
+            item.type == "reasoning"
+            and not self._reasoning
+            and (text := _text_in(item.summary or item.content))
+        ):
+            self._add("reasoning", self._reasoning, text)
+
+    def _name(self, call: OpenCall, *names: int | str | None) -> OpenCall:
+        self._call_named |= {name: call for name in names if name is not None and name != ""}
+        return call
+
+    def _call(self, *names: int | str | None) -> OpenCall | None:
+        return next((self._call_named[name] for name in names if name in self._call_named), None)
+
+    def _reasoning_state(self) -> Json:
+        # Nothing is stored on the server, so an item is worth replaying only if it carries its content.
+        items = [i for i in self._done if i.type != "reasoning" or i.encrypted_content or i.content]
+        if not any(item.type == "reasoning" or item.phase for item in items):
+            return {}
+        return {"items": [_outline(i) for i in items if i.type in ("reasoning", "message", "function_call")]}
+
+
+def _outline(item: Item) -> Json:
+    """Keep what the history does not hold: all of a reasoning item, and the identity of any other."""
+    kept: Json = {"type": item.type, "id": item.id, "phase": item.phase}
+    if item.type == "reasoning":
+        kept["summary"] = [{"type": "summary_text", "text": part.text or ""} for part in item.summary or ()]
+        kept["content"] = [
+            {"type": "reasoning_text", "text": p.text or ""} for p in item.content or ()
+        ] or None
+        kept["encrypted_content"] = item.encrypted_content
+    return {key: value for key, value in kept.items() if value is not None}
+
+
+def _text_in(parts: list[Part] | None) -> str:
+    return "".join(part.text or part.refusal or "" for part in parts or ())

@@ -1,0 +1,141 @@
+"""A model that says what it was told to, for tests and tutorials."""
+
+import asyncio
+import inspect
+import json
+import re
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Any
+
+from ..core.errors import DefinitionError, ModelError, UsageError
+from ..core.frozen import Json
+from ..core.replies import Progress, Reply
+from ..core.spelling import Strict, spelled, suggest
+from .chat_request import chat_fields
+from .chat_stream import ChatAssembly
+
+Scripted = str | Json | Exception
+Script = Sequence[Scripted] | Callable[[list[Json]], Scripted | Awaitable[Scripted]]
+
+_REPLY_KEYS = ("content", "reasoning", "tool_calls")
+_CALL_FORM = '[{"name": "add", "arguments": {"a": 1, "b": 2}}]'
+
+
+@spelled
+class ScriptedLLM(Strict):
+    """Streams prepared replies word by word, through the same code as a real model.
+
+    Args:
+        replies: A list with one reply for each call, or a function (sync or async) from the request's
+            messages to a reply. A reply is a string, an exception to raise, or a dict with any of
+            `content`, `reasoning` and `tool_calls`, such as
+            `{"tool_calls": [{"name": "add", "arguments": {"a": 1, "b": 2}}]}`.
+        delay: Seconds between words.
+    """
+
+    def __init__(self, replies: Script, *, delay: float = 0.0) -> None:
+        if not isinstance(delay, int | float) or not delay >= 0:
+            raise UsageError(f"delay is the seconds between words, 0 or more; got {delay!r}.")
+        if isinstance(replies, list | tuple):
+            replies = [_checked(reply) for reply in replies]
+        elif not callable(replies):
+            raise DefinitionError(
+                "ScriptedLLM takes a list of replies or a function of the messages, "
+                f'such as ScriptedLLM(["Hello"]); got {type(replies).__name__}.'
+            )
+        self._replies = replies
+        self._delay = delay
+        self._used = 0
+
+    @property
+    def model(self) -> str:
+        return "scripted"
+
+    @property
+    def scripted(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        if callable(self._replies):
+            return f"ScriptedLLM({getattr(self._replies, '__name__', type(self._replies).__name__)})"
+        return f"ScriptedLLM({self._used} of {len(self._replies)} replies used)"
+
+    def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
+        """Return the request that a chat endpoint would get."""
+        return {"model": self.model, **chat_fields(messages, tools, None, frozenset())}
+
+    async def complete(self, build_body: Callable[[], Json], progress: Progress) -> Reply:
+        """Stream the next reply."""
+        messages = build_body()["messages"]
+        reply = await self._next_reply(messages)
+        if isinstance(reply, Exception):
+            raise reply
+        assembly = ChatAssembly(progress)
+        for delta in _deltas(reply, messages):
+            assembly.feed(_event({"delta": delta}))
+            await asyncio.sleep(self._delay)
+        assembly.feed(_event({"finish_reason": "stop"}))
+        return assembly.reply(len(json.dumps(messages, ensure_ascii=False)), None)
+
+    async def _next_reply(self, messages: list[Json]) -> Scripted:
+        if callable(self._replies):
+            reply = self._replies(list(messages))
+            return _checked(await reply if inspect.isawaitable(reply) else reply)
+        if self._used == len(self._replies):
+            raise ModelError(
+                f"The script has no reply left for call {self._used + 1}. "
+                "Add a reply (a tool call needs one after it), or pass a function of the messages."
+            )
+        self._used += 1
+        return self._replies[self._used - 1]
+
+
+def _checked(reply: Any) -> Scripted:
+    if isinstance(reply, str | Exception):
+        return reply
+    if not isinstance(reply, dict):
+        raise DefinitionError(
+            f"A scripted reply is a string, a dict or an exception; got {type(reply).__name__}."
+        )
+    for key, value in reply.items():
+        if key not in _REPLY_KEYS:
+            hint = suggest(key, _REPLY_KEYS) or f" It takes: {', '.join(_REPLY_KEYS)}."
+            raise DefinitionError(f"A scripted reply has no key {key!r}.{hint}")
+        if key != "tool_calls" and not isinstance(value, str | None):
+            raise DefinitionError(f"A scripted reply's {key} is a string; got {type(value).__name__}.")
+    calls = reply.get("tool_calls") or []
+    if not (isinstance(calls, list | tuple) and all(map(_is_call, calls))):
+        raise DefinitionError(f"A scripted reply's tool_calls look like {_CALL_FORM}; got {calls!r}.")
+    return reply
+
+
+def _is_call(call: object) -> bool:
+    return (
+        isinstance(call, dict)
+        and call.keys() <= {"name", "arguments"}
+        and isinstance(call.get("name"), str)
+        and isinstance(call.get("arguments", ""), dict | str)
+    )
+
+
+def _deltas(reply: str | Json, messages: list[Json]) -> Iterator[Json]:
+    if isinstance(reply, str):
+        reply = {"content": reply}
+    for field in ("reasoning", "content"):
+        yield from ({field: word} for word in _words(reply.get(field) or ""))
+    for index, call in enumerate(reply.get("tool_calls") or ()):
+        # An id depends only on the conversation, so the order in which agents run cannot change it.
+        call_id = f"c{len(messages):05}{index:03}"
+        yield {"tool_calls": [{"index": index, "id": call_id, "function": {"name": call["name"]}}]}
+        arguments = call.get("arguments", "")
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+        yield from ({"tool_calls": [{"index": index, "function": {"arguments": w}}]} for w in _words(text))
+
+
+def _words(text: str) -> list[str]:
+    # Chinese and Japanese have no spaces, so each character is a word.
+    return re.findall(r"[\u3000-\u9fff]\s*|[^\s\u3000-\u9fff]+\s*|\s+", text)
+
+
+def _event(choice: Json) -> bytes:
+    return f"data: {json.dumps({'choices': [choice]})}\n\n".encode()

@@ -1,0 +1,60 @@
+"""One pool of connections for each event loop, which closes when its loop or the process ends."""
+
+import asyncio
+import atexit
+import contextlib
+from collections.abc import AsyncGenerator
+
+import aiohttp
+
+# Under the five seconds after which uvicorn and llama.cpp close an idle connection.
+_KEEP_ALIVE = 4.0
+
+_sessions: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, AsyncGenerator[None, None]]] = {}
+
+
+class _Connector(aiohttp.TCPConnector):
+    def __del__(self, *_: object) -> None:
+        """Idle connections that outlive their loop are no fault, and close when they are collected."""
+
+
+async def session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if found := _sessions.get(loop):
+        return found[0]
+    for ended in [other for other in list(_sessions) if other.is_closed()]:
+        _abandon(ended)
+    connector = _Connector(limit=0, keepalive_timeout=_KEEP_ALIVE)
+    # Every endpoint shares this session, so it keeps no cookies.
+    opened = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+    keeper = _close_at_shutdown(loop, opened)
+    _sessions[loop] = opened, keeper
+    await anext(keeper)
+    return opened
+
+
+async def _close_at_shutdown(
+    loop: asyncio.AbstractEventLoop, opened: aiohttp.ClientSession
+) -> AsyncGenerator[None, None]:
+    # Closing suspended async generators is the only shutdown hook that a loop has.
+    try:
+        yield
+    finally:
+        _sessions.pop(loop, None)
+        await opened.close()
+
+
+def _abandon(loop: asyncio.AbstractEventLoop) -> None:
+    """Let go of a session whose loop will not run again."""
+    if found := _sessions.pop(loop, None):
+        opened, keeper = found
+        opened.detach()
+        # A detached session closes without waiting, so this needs no loop.
+        with contextlib.suppress(StopIteration):
+            keeper.aclose().send(None)
+
+
+@atexit.register
+def _abandon_all() -> None:
+    for loop in list(_sessions):
+        _abandon(loop)
