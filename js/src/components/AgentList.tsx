@@ -1,0 +1,46 @@
+import { formatCount, labels } from "../labels";
+import type { AgentSummary } from "../protocol";
+import { AgentStatus } from "./common/AgentStatus";
+import { Feed } from "./common/Feed";
+import { useView } from "./context";
+
+export function AgentList() {
+  const { room, navigation } = useView();
+  const agents = room.state.agents.value;
+  const enlarged = navigation.enlarged.value;
+  return (
+    <nav class="maa-agents" aria-label={labels.agents.title}>
+      <button
+        type="button"
+        class="maa-agent"
+        aria-current={!enlarged}
+        onClick={() => navigation.select(null)}
+      >
+        <span class="maa-name">{labels.agents.all}</span>
+        <span class="maa-quiet">{agents.length}</span>
+      </button>
+      <Feed rows={agents} rowKey={({ name }) => name} capacity={60} fromTop>
+        {(agent) => <AgentRow agent={agent} current={agent === enlarged} />}
+      </Feed>
+    </nav>
+  );
+}
+
+function AgentRow({ agent, current }: { agent: AgentSummary; current: boolean }) {
+  const { navigation } = useView();
+  const { name, queue, tokens } = agent;
+  return (
+    <button type="button" class="maa-agent" aria-current={current} onClick={() => navigation.select(name)}>
+      <span class="maa-name" title={name}>
+        {name}
+      </span>
+      <span class="maa-count" title={labels.agents.queue(queue)}>
+        {queue > 0 && formatCount(queue)}
+      </span>
+      <AgentStatus agent={agent} />
+      <span class="maa-quiet" title={labels.agents.tokens(tokens)}>
+        {tokens > 0 && formatCount(tokens)}
+      </span>
+    </button>
+  );
+}

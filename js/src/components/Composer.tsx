@@ -1,0 +1,53 @@
+import { useSignal, useSignalEffect } from "@preact/signals";
+import { labels } from "../labels";
+import { AgentSelect } from "./common/AgentSelect";
+import { Button } from "./common/Button";
+import { TextArea } from "./common/TextArea";
+import { useView } from "./context";
+
+/** Safari ends a composition before its Enter arrives, and marks that Enter only with this key code. */
+const IME_KEY_CODE = 229;
+
+export function Composer() {
+  const { room } = useView();
+  const recipient = useSignal<string | null>(null);
+  useSignalEffect(() => {
+    recipient.value = room.state.selected.value;
+  });
+  const text = room.drafts.get("instruction") ?? "";
+  const ready = room.live.value && text.trim() !== "";
+  const send = () => room.instruct(recipient.value);
+
+  function sendOnEnter(event: KeyboardEvent) {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE)
+      return;
+    event.preventDefault();
+    if (room.live.value) send();
+  }
+
+  return (
+    <div class="maa-composer">
+      {room.outbox.value.length > 0 && (
+        <span class="maa-outbox" title={room.outbox.value.join("\n\n")}>
+          {labels.connecting}
+        </span>
+      )}
+      <AgentSelect
+        label={labels.composer.recipient}
+        nobody={labels.everyone}
+        value={recipient.value}
+        onChange={(agent) => (recipient.value = agent)}
+      />
+      <TextArea
+        label={labels.composer.message}
+        placeholder={labels.composer.placeholder}
+        value={text}
+        onInput={(typed) => room.drafts.set("instruction", typed)}
+        onKeyDown={sendOnEnter}
+      />
+      <Button look="primary" disabled={!ready} onClick={send}>
+        {labels.composer.send}
+      </Button>
+    </div>
+  );
+}

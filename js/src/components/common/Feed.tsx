@@ -1,0 +1,60 @@
+import type { ComponentChildren } from "preact";
+import { labels } from "../../labels";
+import { Button } from "./Button";
+import { useScrollWindow } from "./useScrollWindow";
+
+interface Props<Row> {
+  rows: readonly Row[];
+  rowKey: (row: Row) => string | number;
+  /** The most rows that are in the DOM at once. Half of them must be taller than the feed. */
+  capacity: number;
+  /** Open at the first row, instead of following the last. */
+  fromTop?: boolean;
+  /** The key of a row to scroll to and mark. */
+  spotlight?: string | number | null;
+  /** Makes the feed a stop for the Tab key, so that the keyboard can scroll it. */
+  label?: string;
+  header?: ComponentChildren;
+  children: (row: Row) => ComponentChildren;
+}
+
+/** A scrolling list of any length, with rows of any height. */
+export function Feed<Row>(props: Props<Row>) {
+  const { rows, rowKey, capacity, fromTop = false, spotlight = null, label, header, children } = props;
+  const target = spotlight === null ? -1 : rows.findIndex((row) => rowKey(row) === spotlight);
+  const view = useScrollWindow({ count: rows.length, capacity, fromTop, target });
+  const focusable = label && ({ role: "group", "aria-label": label, tabIndex: 0 } as const);
+  return (
+    <div class="maa-feed">
+      <div class="maa-scroller" ref={view.scroller} onScroll={view.onScroll} {...focusable}>
+        <div class="maa-rows">
+          {header}
+          {view.start > 0 && (
+            <Button look="flat" onClick={() => view.slide(-1)}>
+              {labels.showEarlier(view.start)}
+            </Button>
+          )}
+          {rows.slice(view.start, view.end).map((row, offset) => (
+            <div
+              key={rowKey(row)}
+              data-row={view.start + offset}
+              data-spotlight={view.start + offset === target ? "" : undefined}
+            >
+              {children(row)}
+            </div>
+          ))}
+          {view.end < rows.length && (
+            <Button look="flat" onClick={() => view.slide(1)}>
+              {labels.showLater(rows.length - view.end)}
+            </Button>
+          )}
+        </div>
+      </div>
+      {!fromTop && !view.following && (
+        <Button icon="down" onClick={view.follow}>
+          {labels.latest}
+        </Button>
+      )}
+    </div>
+  );
+}

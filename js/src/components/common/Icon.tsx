@@ -1,0 +1,26 @@
+/** Strokes on a 16 by 16 grid. */
+const PATHS = {
+  pause: "M5.5 3.5v9M10.5 3.5v9",
+  play: "M5 3.5v9l7.5-4.5z",
+  step: "M3.5 3.5v9L10 8zM12.5 3.5v9",
+  stop: "M4 4h8v8H4z",
+  breakpoint: "M2.5 4.5H10L13.5 8 10 11.5H2.5z",
+  lock: "M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5",
+  inspect: "M7 3a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM10 10l3.5 3.5",
+  enlarge: "M9.5 3H13v3.5M13 3 9.5 6.5M6.5 13H3V9.5M3 13l3.5-3.5",
+  grid: "M3 3h10v10H3zM8 3v10M3 8h10",
+  close: "M4 4l8 8M12 4l-8 8",
+  left: "M10 3.5 5.5 8l4.5 4.5",
+  right: "M6 3.5 10.5 8 6 12.5",
+  down: "M8 3v10M4 9l4 4 4-4",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class="maa-icon" viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}

@@ -1,0 +1,22 @@
+interface Props {
+  label: string;
+  value: string;
+  placeholder?: string;
+  code?: boolean;
+  onInput: (text: string) => void;
+  onKeyDown?: (event: KeyboardEvent) => void;
+}
+
+/** A text field that grows with its content. `rows` stands in where `field-sizing` is unknown. */
+export function TextArea({ label, code = false, onInput, ...passed }: Props) {
+  return (
+    <textarea
+      {...passed}
+      class={code ? "maa-field maa-code" : "maa-field"}
+      aria-label={label}
+      rows={passed.value.split("\n", 8).length}
+      spellcheck={!code}
+      onInput={(event) => onInput(event.currentTarget.value)}
+    />
+  );
+}

@@ -1,0 +1,93 @@
+import { useSignal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+/** How close to an end, in pixels, scrolling must come to slide the window, and to follow again. */
+const SLIDE_DISTANCE = 80;
+const FOLLOW_DISTANCE = 4;
+
+interface Options {
+  count: number;
+  capacity: number;
+  fromTop: boolean;
+  /** The index of a row to bring into view, or -1. */
+  target: number;
+}
+
+/**
+ * Chooses which rows of a long list are drawn. The window follows the last row until the reader
+ * scrolls up, and then slides as they near either of its ends. Rows carry their index in `data-row`.
+ */
+export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
+  const scroller = useRef<HTMLDivElement>(null);
+  /** The first row drawn, or null while following. */
+  const pinned = useSignal<number | null>(fromTop ? 0 : null);
+  /** A row to put at a distance from the scroller's top, as soon as it is drawn. */
+  const anchor = useRef<{ row: number; offset: number } | null>(null);
+  const lastTop = useRef(0);
+
+  const lastStart = Math.max(0, count - capacity);
+  const start = Math.min(pinned.value ?? lastStart, lastStart);
+  const end = Math.min(count, start + capacity);
+  const half = Math.floor(capacity / 2);
+  const rowElement = (row: number) => scroller.current?.querySelector<HTMLElement>(`[data-row="${row}"]`);
+
+  function scrollTo(top: number) {
+    if (!scroller.current) return;
+    scroller.current.scrollTop = top;
+    lastTop.current = scroller.current.scrollTop;
+  }
+
+  function placeAnchor() {
+    const element = anchor.current && rowElement(anchor.current.row);
+    if (!anchor.current || !element) return;
+    scrollTo(element.offsetTop - anchor.current.offset);
+    anchor.current = null;
+  }
+
+  function slide(direction: 1 | -1) {
+    const row = direction < 0 ? start : end - 1;
+    anchor.current = { row, offset: (rowElement(row)?.offsetTop ?? 0) - (scroller.current?.scrollTop ?? 0) };
+    pinned.value = Math.max(0, start + direction * half);
+  }
+
+  function follow() {
+    pinned.value = null;
+    scrollTo(scroller.current?.scrollHeight ?? 0);
+  }
+
+  function onScroll() {
+    if (!scroller.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = scroller.current;
+    const moved = scrollTop - lastTop.current;
+    const below = scrollHeight - clientHeight - scrollTop;
+    lastTop.current = scrollTop;
+    if (moved < 0 && below > FOLLOW_DISTANCE) {
+      if (start > 0 && scrollTop < SLIDE_DISTANCE) slide(-1);
+      else pinned.value = start;
+    } else if (moved > 0) {
+      if (end < count && below < SLIDE_DISTANCE) slide(1);
+      else if (!fromTop && below <= FOLLOW_DISTANCE) pinned.value = null;
+    }
+  }
+
+  useLayoutEffect(() => {
+    if (target < 0) return;
+    anchor.current = { row: target, offset: SLIDE_DISTANCE / 2 };
+    pinned.value = Math.max(0, target - half);
+  }, [target]);
+
+  useLayoutEffect(() => {
+    if (pinned.peek() !== null && start === Math.min(pinned.peek() ?? 0, lastStart)) placeAnchor();
+  });
+
+  // An observer runs after layout, so following a stream never forces one.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => pinned.peek() === null && follow());
+    for (const element of [scroller.current, scroller.current?.firstElementChild]) {
+      if (element) observer.observe(element);
+    }
+    return () => observer.disconnect();
+  }, []);
+
+  return { scroller, start, end, following: pinned.value === null, slide, follow, onScroll };
+}

@@ -1,0 +1,70 @@
+import { labels } from "../../labels";
+import type { Pause } from "../../protocol";
+import { Button } from "../common/Button";
+import { RefusalNotice } from "../common/RefusalNotice";
+import { useView } from "../context";
+
+const NEXT_STEPS_SHOWN = 3;
+
+/** Says why the room is not running, and what would run next. */
+export function Notices() {
+  const { pause, agents } = useView().room.state;
+  return (
+    <>
+      <div role="status">
+        {pause.value ? (
+          <PauseNotice pause={pause.value} />
+        ) : (
+          agents.value.some(({ held }) => held) && <HeldNotice />
+        )}
+      </div>
+      <RefusalNotice />
+    </>
+  );
+}
+
+function PauseNotice({ pause }: { pause: Pause }) {
+  const { paused } = labels.notices;
+  return (
+    <div class="maa-notice" data-tone={pause.reason === "user" ? "info" : "warn"}>
+      <p>
+        <strong>{paused[pause.reason](pause)}</strong> <NextSteps />
+      </p>
+      {pause.reason === "limit" && <ResumeButton text={labels.toolbar.continue} />}
+    </div>
+  );
+}
+
+function NextSteps() {
+  const steps = useView().room.state.next_steps.value;
+  const { next, nothingNext, step } = labels.notices;
+  if (steps.length === 0) return <span>{nothingNext}</span>;
+  const texts = steps.map((waiting) => step[waiting.kind](waiting));
+  return (
+    <span class="maa-next" title={texts.join("\n")}>
+      {next}{" "}
+      {texts.slice(0, NEXT_STEPS_SHOWN).map((text) => (
+        <span class="maa-step">{text}</span>
+      ))}
+      {texts.length > NEXT_STEPS_SHOWN && "…"}
+    </span>
+  );
+}
+
+function HeldNotice() {
+  return (
+    <div class="maa-notice" data-tone="warn">
+      <p>{labels.notices.held}</p>
+      <ResumeButton text={labels.toolbar.resume} />
+    </div>
+  );
+}
+
+function ResumeButton({ text }: { text: string }) {
+  const { room } = useView();
+  return (
+    <Button look="primary" onClick={() => room.send({ type: "resume" })}>
+      {text}
+    </Button>
+  );
+}

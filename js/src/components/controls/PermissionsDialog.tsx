@@ -1,0 +1,81 @@
+import { labels } from "../../labels";
+import type { Permission, Permissions, Policy } from "../../protocol";
+import { Button } from "../common/Button";
+import { Dialog } from "../common/Dialog";
+import { Select } from "../common/Select";
+import { useView } from "../context";
+
+const EVERYONE = "*";
+const words = labels.permissions;
+
+export function PermissionsDialog({ onClose }: { onClose: () => void }) {
+  const { room } = useView();
+  const permissions = room.state.permissions.value;
+  const tools = [...agentsByTool(permissions)];
+  return (
+    <Dialog title={words.title} onClose={onClose}>
+      <div class="maa-line">
+        <span>{words.policy}</span>
+        <Select
+          label={words.policy}
+          value={permissions.policy}
+          options={Object.entries(words.policies) as [Policy, string][]}
+          onChange={(policy) => room.send({ type: "set_policy", policy })}
+        />
+      </div>
+      {tools.length === 0 && <p class="maa-quiet">{words.empty}</p>}
+      {tools.map(([tool, agents]) => (
+        <fieldset key={tool}>
+          <legend class="maa-code">{tool}</legend>
+          {[...agents].map((agent) => (
+            <Rule key={agent} agent={agent} tool={tool} />
+          ))}
+        </fieldset>
+      ))}
+    </Dialog>
+  );
+}
+
+/** A rule can outlive its agent or its tool, and must still be there to remove. */
+function agentsByTool({ confirmable, rules }: Permissions): Map<string, Set<string>> {
+  const groups = new Map<string, Set<string>>();
+  for (const { agent, tool } of [...confirmable, ...rules]) {
+    groups.set(tool, (groups.get(tool) ?? new Set([EVERYONE])).add(agent));
+  }
+  return groups;
+}
+
+function Rule({ agent, tool }: { agent: string; tool: string }) {
+  const { room } = useView();
+  const { rules, policy } = room.state.permissions.value;
+  const ruleFor = (name: string) =>
+    rules.find((rule) => rule.agent === name && rule.tool === tool)?.value ?? null;
+  const set = (name: string, value: Permission | null) =>
+    room.send({ type: "set_permission", agent: name, tool, value });
+  const own = ruleFor(agent);
+  const shared = ruleFor(EVERYONE);
+  const name = agent === EVERYONE ? words.allAgents : agent;
+  const choices = {
+    ...words.rules,
+    ...(agent !== EVERYONE && shared && { none: words.inherited(words.rules[shared]) }),
+  };
+  return (
+    <div class="maa-line">
+      <span>{name}</span>
+      {own === "allow" && (shared === "deny" || policy === "deny") && (
+        <span class="maa-tag">{words.overridden}</span>
+      )}
+      {agent !== EVERYONE && own && (
+        <Button look="flat" onClick={() => set(EVERYONE, own)}>
+          {words.applyToAll}
+        </Button>
+      )}
+      <Select
+        label={words.rule(name, tool)}
+        value={own ?? "none"}
+        options={Object.entries(choices) as [Permission | "none", string][]}
+        onChange={(value) => set(agent, value === "none" ? null : value)}
+      />
+    </div>
+  );
+}

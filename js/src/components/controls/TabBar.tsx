@@ -1,0 +1,101 @@
+import { labels } from "../../labels";
+import { PANES_PER_PAGE, TABS } from "../../store/navigation";
+import { AnswerButton } from "../common/AnswerButton";
+import { Button } from "../common/Button";
+import { useView } from "../context";
+
+const ARROWS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
+
+export function TabBar() {
+  return (
+    <div class="maa-bar maa-tabbar">
+      <Tabs />
+      <Pager />
+      <PendingConfirmations />
+    </div>
+  );
+}
+
+function Tabs() {
+  const { tab } = useView().navigation;
+
+  function moveByArrow(event: KeyboardEvent & { currentTarget: HTMLElement }) {
+    const by = ARROWS[event.key];
+    if (by === undefined) return;
+    const index = (TABS.indexOf(tab.value) + by + TABS.length) % TABS.length;
+    const next = event.currentTarget.children[index] as HTMLElement;
+    next.focus();
+    next.click();
+  }
+
+  return (
+    <div class="maa-tabs" role="tablist" onKeyDown={moveByArrow}>
+      {TABS.map((name) => (
+        <button
+          key={name}
+          type="button"
+          role="tab"
+          aria-selected={name === tab.value}
+          tabIndex={name === tab.value ? 0 : -1}
+          onClick={() => (tab.value = name)}
+        >
+          {labels.tabs[name]}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Pager() {
+  const { room, navigation } = useView();
+  const total = room.agentNames.value.length;
+  if (total <= PANES_PER_PAGE || navigation.tab.value !== "panes" || navigation.enlarged.value) return null;
+  const start = navigation.pageStart.value;
+  const end = Math.min(total, start + PANES_PER_PAGE);
+  const { page, previousPage, nextPage } = labels.agents;
+  return (
+    <span class="maa-actions">
+      <Button
+        look="flat"
+        icon="left"
+        label={previousPage}
+        disabled={start === 0}
+        onClick={() => navigation.turnPage(-1)}
+      />
+      <span class="maa-quiet">{page(start + 1, end, total)}</span>
+      <Button
+        look="flat"
+        icon="right"
+        label={nextPage}
+        disabled={end === total}
+        onClick={() => navigation.turnPage(1)}
+      />
+    </span>
+  );
+}
+
+function PendingConfirmations() {
+  const { room, navigation } = useView();
+  const pending = room.state.confirmations.value;
+  const [oldest] = pending;
+  const { count, allowAll, denyAll } = labels.confirmation;
+  return (
+    <span class="maa-actions" aria-live="polite">
+      {oldest && (
+        <>
+          <Button
+            look="attention"
+            hint={labels.pane.enlarge(oldest.agent)}
+            onClick={() => navigation.select(oldest.agent)}
+          >
+            {count(pending.length)}
+          </Button>
+          <AnswerButton to={pending} allow>
+            {allowAll}
+          </AnswerButton>
+          <AnswerButton to={pending}>{denyAll}</AnswerButton>
+        </>
+      )}
+    </span>
+  );
+}

@@ -1,0 +1,21 @@
+import { formatTime, labels } from "../../labels";
+import type { BusMessage } from "../../protocol";
+import { Feed } from "../common/Feed";
+import { addressee, author } from "../common/parties";
+import { useView } from "../context";
+import { excerpt } from "./excerpt";
+
+export function MessageList({ messages }: { messages: readonly BusMessage[] }) {
+  const { navigation } = useView();
+  return (
+    <Feed rows={messages} rowKey={({ id }) => id} capacity={100} label={labels.tabs.messages}>
+      {(message) => (
+        <button type="button" class="maa-entry" onClick={() => navigation.reveal(message)}>
+          <span class="maa-quiet">{formatTime(message.time)}</span>
+          <span class="maa-name">{`${author(message)} ▶ ${addressee(message)}`}</span>
+          <span class="maa-excerpt">{excerpt(message)}</span>
+        </button>
+      )}
+    </Feed>
+  );
+}

@@ -1,0 +1,49 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { labels } from "../../labels";
+import type { AgentSummary, Inspection } from "../../protocol";
+import { Button } from "../common/Button";
+import { useView } from "../context";
+import { PromptEditor } from "./PromptEditor";
+import { Queue } from "./Queue";
+import { Requests } from "./Requests";
+
+/** Building a request costs the kernel time, so a busy agent is asked about no more often than this. */
+const REFRESH_MS = 250;
+
+export function Inspector({ agent }: { agent: AgentSummary }) {
+  const { navigation } = useView();
+  const [request, setRequest] = useState<number | null>(null);
+  const inspection = useInspection(agent, request);
+  const title = labels.inspector.title(agent.name);
+  return (
+    <aside class="maa-inspector" aria-label={title}>
+      <div class="maa-bar">
+        <span class="maa-name">{title}</span>
+        <Button look="flat" icon="close" label={labels.close} onClick={() => navigation.inspect(null)} />
+      </div>
+      {inspection ? (
+        <div class="maa-sheet">
+          <PromptEditor agent={agent.name} prompt={inspection.system_prompt} />
+          <Queue agent={agent.name} queue={inspection.queue} />
+          <Requests inspection={inspection} onChoose={setRequest} />
+        </div>
+      ) : (
+        <p class="maa-empty">{labels.connecting}</p>
+      )}
+    </aside>
+  );
+}
+
+function useInspection({ name, revision }: AgentSummary, request: number | null): Inspection | null {
+  const { room } = useView();
+  const lastAsked = useRef(-REFRESH_MS);
+  useEffect(() => {
+    const ask = () => {
+      lastAsked.current = performance.now();
+      room.send({ type: "inspect", agent: name, request });
+    };
+    const timer = setTimeout(ask, Math.max(0, lastAsked.current + REFRESH_MS - performance.now()));
+    return () => clearTimeout(timer);
+  }, [room, name, revision, request]);
+  return room.inspection.value?.agent === name ? room.inspection.value : null;
+}

@@ -1,0 +1,21 @@
+import { labels } from "../../labels";
+import { useView } from "../context";
+import { DraftEditor } from "./DraftEditor";
+
+export function PromptEditor({ agent, prompt }: { agent: string; prompt: string }) {
+  const { room } = useView();
+  const { systemPrompt, promptHint } = labels.inspector;
+  return (
+    <fieldset>
+      <legend>
+        {systemPrompt} <span class="maa-quiet">{promptHint}</span>
+      </legend>
+      <DraftEditor
+        label={systemPrompt}
+        draft={`prompt:${agent}`}
+        saved={prompt}
+        onSave={(text) => room.send({ type: "set_prompt", agent, text })}
+      />
+    </fieldset>
+  );
+}

@@ -1,0 +1,77 @@
+import { useState } from "preact/hooks";
+import { labels } from "../../labels";
+import type { Inspection, PastRequest } from "../../protocol";
+import { Button } from "../common/Button";
+import { LongText } from "../common/LongText";
+
+const PAGE = 5;
+const words = labels.inspector;
+
+interface Props {
+  inspection: Inspection;
+  /** Null chooses the next request. */
+  onChoose: (request: number | null) => void;
+}
+
+/** The next request and the past ones, newest first, above the body of the one chosen. */
+export function Requests({ inspection: { requests, request: chosen, body, error }, onChoose }: Props) {
+  const [shown, setShown] = useState(PAGE);
+  const choice = (id: number | null, text: string) => (
+    <Button look="flat" pressed={id === chosen} onClick={() => onChoose(id)}>
+      {text}
+    </Button>
+  );
+  return (
+    <fieldset>
+      <legend>{words.requests}</legend>
+      <table class="maa-requests">
+        <thead>
+          <tr>
+            <td>{choice(null, words.nextRequest)}</td>
+            {requests.length > 0 && words.columns.map((column) => <th scope="col">{column}</th>)}
+          </tr>
+        </thead>
+        <tbody>
+          {requests
+            .slice(-shown)
+            .reverse()
+            .map((past, age) => (
+              <tr key={past.id}>
+                <td>
+                  {choice(past.id, words.request(requests.length - age))}
+                  {past.status !== "done" && <span class="maa-tag">{labels.reply.status[past.status]}</span>}
+                </td>
+                <Measures request={past} />
+              </tr>
+            ))}
+        </tbody>
+      </table>
+      {requests.length > shown && (
+        <Button look="flat" onClick={() => setShown(shown * 4)}>
+          {labels.showLater(requests.length - shown)}
+        </Button>
+      )}
+      {error === null ? (
+        <LongText key={chosen} text={body} limit={30_000} />
+      ) : (
+        <p class="maa-mark" data-tone="bad">
+          {error}
+        </p>
+      )}
+    </fieldset>
+  );
+}
+
+function Measures({ request }: { request: PastRequest }) {
+  const tokens = (count: number) =>
+    request.estimated ? <td title={words.estimated}>≈{count}</td> : <td>{count}</td>;
+  const duration = (seconds: number | null) => <td>{seconds === null ? "–" : `${seconds.toFixed(2)} s`}</td>;
+  return (
+    <>
+      {tokens(request.prompt_tokens)}
+      {tokens(request.completion_tokens)}
+      {duration(request.first_chunk_seconds)}
+      {duration(request.seconds)}
+    </>
+  );
+}

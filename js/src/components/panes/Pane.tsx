@@ -1,0 +1,108 @@
+import { labels } from "../../labels";
+import type { AgentSummary, Status } from "../../protocol";
+import { AgentStatus } from "../common/AgentStatus";
+import { Button } from "../common/Button";
+import { useView } from "../context";
+import { ConfirmationCard } from "./ConfirmationCard";
+import { Transcript } from "./Transcript";
+
+const WORKING: readonly Status[] = ["generating", "tool_calling", "confirming"];
+const words = labels.pane;
+
+interface Props {
+  agent: AgentSummary;
+  enlarged?: boolean;
+}
+
+export function Pane({ agent, enlarged = false }: Props) {
+  const { confirmations } = useView().room.state;
+  const pending = confirmations.value.filter((confirmation) => confirmation.agent === agent.name);
+  return (
+    <section class="maa-pane" aria-label={agent.name} data-status={agent.status}>
+      <PaneHeader agent={agent} enlarged={enlarged} />
+      <Transcript agent={agent.name} error={agent.error} enlarged={enlarged} />
+      {/* What needs a person sits below the transcript, where new mail cannot push it away. */}
+      <div class="maa-dock">
+        {pending.map((confirmation) => (
+          <ConfirmationCard key={confirmation.id} confirmation={confirmation} />
+        ))}
+        {agent.error !== null && <Failure agent={agent} />}
+      </div>
+    </section>
+  );
+}
+
+function PaneHeader({ agent, enlarged }: Props) {
+  const { room, navigation } = useView();
+  const { name, status } = agent;
+  const inspecting = enlarged && navigation.inspecting.value;
+  const canStep =
+    room.state.paused.value &&
+    (status === "waiting" || room.state.next_steps.value.some((step) => step.agent === name));
+  return (
+    <div class="maa-bar">
+      <span class="maa-name" title={`${name} · ${agent.model}`}>
+        {name}
+      </span>
+      {agent.scripted && (
+        <span class="maa-tag" title={words.scriptedHint}>
+          {words.scripted}
+        </span>
+      )}
+      <AgentStatus agent={agent} />
+      {enlarged && !agent.scripted && <span class="maa-model">{agent.model}</span>}
+      <span class="maa-actions">
+        {WORKING.includes(status) && (
+          <Button
+            look="flat"
+            icon="stop"
+            label={words.interrupt(name)}
+            onClick={() => room.send({ type: "interrupt", agent: name })}
+          />
+        )}
+        {canStep && (
+          <Button
+            look="flat"
+            icon="step"
+            label={words.step(name)}
+            onClick={() => room.send({ type: "step", agent: name })}
+          />
+        )}
+        <Button
+          look="flat"
+          icon="inspect"
+          label={words.inspect(name)}
+          pressed={inspecting}
+          onClick={() => navigation.inspect(inspecting ? null : name)}
+        />
+        <Button
+          look="flat"
+          icon={enlarged ? "grid" : "enlarge"}
+          label={enlarged ? words.shrink : words.enlarge(name)}
+          onClick={() => navigation.select(enlarged ? null : name)}
+        />
+      </span>
+    </div>
+  );
+}
+
+function Failure({ agent: { name, error, overflow } }: { agent: AgentSummary }) {
+  const { room } = useView();
+  return (
+    <div class="maa-prompt" data-tone="bad" role="alert">
+      <p>{error}</p>
+      <div class="maa-answers">
+        {overflow && (
+          <Button
+            look="primary"
+            hint={words.compactHint}
+            onClick={() => room.send({ type: "compact", agent: name })}
+          >
+            {words.compact}
+          </Button>
+        )}
+        <Button onClick={() => room.send({ type: "retry", agent: name })}>{words.retry}</Button>
+      </div>
+    </div>
+  );
+}

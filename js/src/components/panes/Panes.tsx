@@ -1,0 +1,43 @@
+import { labels } from "../../labels";
+import { PANES_PER_PAGE } from "../../store/navigation";
+import { useView } from "../context";
+import { Inspector } from "../inspector/Inspector";
+import { Pane } from "./Pane";
+
+/** One enlarged agent, or a page of the grid. */
+export function Panes() {
+  const { room, navigation } = useView();
+  if (!room.live.value) return <p class="maa-empty">{labels.connecting}</p>;
+
+  const enlarged = navigation.enlarged.value;
+  if (enlarged) {
+    return (
+      <div key={enlarged.name} class="maa-enlarged">
+        <Pane agent={enlarged} enlarged />
+        {navigation.inspecting.value && <Inspector agent={enlarged} />}
+      </div>
+    );
+  }
+
+  const start = navigation.pageStart.value;
+  const agents = room.state.agents.value.slice(start, start + PANES_PER_PAGE);
+  if (agents.length === 0) {
+    return (
+      <p class="maa-empty">
+        {labels.agents.none} <code>env.add_agent(Agent(llm, "alice"))</code>
+      </p>
+    );
+  }
+  return (
+    <div class="maa-grid" style={{ "--maa-columns": columnsFor(agents.length) }}>
+      {agents.map((agent) => (
+        <Pane key={agent.name} agent={agent} />
+      ))}
+    </div>
+  );
+}
+
+/** As square as can be, except that three read better side by side. A narrow grid has fewer. */
+function columnsFor(count: number): number {
+  return count <= 3 ? count : Math.ceil(Math.sqrt(count));
+}

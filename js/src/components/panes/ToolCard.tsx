@@ -1,0 +1,39 @@
+import { labels } from "../../labels";
+import type { ToolItem } from "../../protocol";
+import { LongText } from "../common/LongText";
+
+const words = labels.tool;
+
+export function ToolCard({ item }: { item: ToolItem }) {
+  const { name, status, output, result } = item;
+  // A confirmation shows the arguments itself, and a message that was sent shows as mail.
+  const shownElsewhere = status === "confirming" || (name === "send_message" && status === "done");
+  return (
+    <details class="maa-tool" data-status={status} open={!shownElsewhere}>
+      <summary>
+        <span class="maa-name maa-code">{name}</span>
+        {item.still_running && <span class="maa-tag">{words.stillRunning}</span>}
+        <span class="maa-status" data-status={status}>
+          {words.status[status]}
+        </span>
+      </summary>
+      <dl>
+        <Part title={words.arguments} text={item.arguments === "{}" ? "" : item.arguments} />
+        <Part title={words.output} text={output} keep="end" />
+        <Part title={words.result} text={result} />
+      </dl>
+    </details>
+  );
+}
+
+function Part({ title, text, keep }: { title: string; text: string; keep?: "end" }) {
+  if (!text) return null;
+  return (
+    <>
+      <dt>{title}</dt>
+      <dd>
+        <LongText text={text} keep={keep} />
+      </dd>
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import { labels } from "../../labels";
+import type { Row } from "../../store/transcripts";
+import { Feed } from "../common/Feed";
+import { useView } from "../context";
+import { Mail } from "./Mail";
+import { Reply } from "./Reply";
+import { ToolCard } from "./ToolCard";
+
+interface Props {
+  agent: string;
+  /** The error that the pane already shows beside Retry. */
+  error: string | null;
+  enlarged: boolean;
+}
+
+export function Transcript({ agent, error, enlarged }: Props) {
+  const { room, navigation } = useView();
+  const rows = room.transcripts.pane(agent).value;
+  if (rows.length === 0) return <p class="maa-empty">{labels.pane.empty}</p>;
+  return (
+    <Feed
+      rows={rows}
+      rowKey={({ id }) => id}
+      capacity={enlarged ? 80 : 30}
+      spotlight={enlarged ? navigation.spotlight.value : null}
+      label={labels.pane.transcript(agent)}
+    >
+      {(row) => <TranscriptRow row={row} error={error} />}
+    </Feed>
+  );
+}
+
+function TranscriptRow({ row, error }: { row: Row; error: string | null }) {
+  const item = row.item.value;
+  switch (item.kind) {
+    case "mail":
+      return <Mail item={item} />;
+    case "reply":
+      return <Reply item={item} received={row.received} explained={item.error === error} />;
+    case "tool":
+      return <ToolCard item={item} />;
+    case "note":
+      return <p class="maa-note">{labels.pane.note[item.note](item.detail)}</p>;
+  }
+}

@@ -1,0 +1,219 @@
+import type { Action, LimitName, NextStep, Pause } from "../protocol";
+
+const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+const LIMITS: Record<string, string> = {
+  llm_calls: "model calls",
+  depth: "message depth",
+  tool_rounds: "tool rounds",
+  tokens: "tokens",
+} satisfies Record<LimitName, string>;
+
+export const english = {
+  language: "en",
+  connecting: "Waiting for Python…",
+  close: "Close",
+  save: "Save",
+  cancel: "Cancel",
+  everyone: "Everyone",
+  showAll: (characters: number) => `Show all ${counted(characters, "character")}`,
+  showEarlier: (count: number) => `${count.toLocaleString("en")} more above`,
+  showLater: (count: number) => `${count.toLocaleString("en")} more below`,
+  latest: "Latest",
+
+  toolbar: {
+    pause: "Pause",
+    resume: "Resume",
+    continue: "Continue",
+    step: "Step",
+    stepHint: "Run one model call or one batch of tool calls, then stay paused",
+    interruptAll: "Interrupt all",
+    calls: "calls",
+    tokens: "tokens",
+    budgetHint: "Used since the allowance was last renewed",
+  },
+
+  tabs: { panes: "Panes", messages: "Messages", sequence: "Sequence" },
+
+  notices: {
+    paused: {
+      user: () => "Paused.",
+      limit: ({ detail, agent }) =>
+        `Paused at the limit on ${LIMITS[detail] ?? detail}${agent ? `, before ${agent}'s step` : ""}. Nothing is lost.`,
+      breakpoint: ({ detail }) => `Paused at a breakpoint: ${detail}.`,
+      stop_button: () => "Paused by the kernel's stop button.",
+      superseded: () => "Paused, because the cell that made this room ran again and made a new one.",
+    } as Record<Pause["reason"], (pause: Pause) => string>,
+    held: "Interrupted. Mail that was already queued is on hold.",
+    next: "Next:",
+    nothingNext: "No step is waiting.",
+    step: {
+      model: ({ agent, mail }) =>
+        mail > 0 ? `${agent} reads ${counted(mail, "message")}` : `${agent} calls the model`,
+      tools: ({ agent, tools }) => `${agent} runs ${tools.join(", ")}`,
+      compact: ({ agent }) => `${agent} compacts its history`,
+    } as Record<NextStep["kind"], (step: NextStep) => string>,
+    refused: {
+      instruct: "Not sent.",
+      answer: "Not answered.",
+      set_prompt: "Not saved.",
+      edit_mail: "Not changed.",
+      add_breakpoint: "Not added.",
+    } as Partial<Record<Action["type"], string>>,
+    refusedOther: "Not done.",
+    dismiss: "Dismiss",
+  },
+
+  agents: {
+    title: "Agents",
+    all: "All",
+    none: "No agents yet. Add one in a cell:",
+    status: {
+      idle: "idle",
+      waiting: "waiting",
+      generating: "generating",
+      tool_calling: "using tools",
+      confirming: "needs approval",
+      error: "error",
+    },
+    held: "on hold",
+    queue: (count: number) => `${counted(count, "message")} queued`,
+    tokens: (count: number) => counted(count, "token"),
+    page: (first: number, last: number, total: number) => `${first}–${last} of ${total}`,
+    previousPage: "Previous page",
+    nextPage: "Next page",
+  },
+
+  pane: {
+    scripted: "scripted",
+    scriptedHint: "These replies come from a script, not from a model",
+    empty: "Nothing yet.",
+    transcript: (agent: string) => `Transcript of ${agent}`,
+    interrupt: (agent: string) => `Interrupt ${agent}`,
+    step: (agent: string) => `Step ${agent}`,
+    inspect: (agent: string) => `Inspect ${agent}`,
+    enlarge: (agent: string) => `Enlarge ${agent}`,
+    shrink: "Back to the grid",
+    retry: "Retry",
+    compact: "Compact",
+    compactHint: "Replace older turns with a summary. The log keeps everything.",
+    note: {
+      changed: (trait: string) => `${trait} changed`,
+      replaced: () => "replaced by a new agent of this name",
+      left: () => "left the room",
+    },
+  },
+
+  mail: {
+    instruction: "Instruction",
+    payload: "Payload",
+    edited: "edited",
+    status: { queued: "queued", dropped: "dropped" },
+  },
+
+  reply: {
+    reasoning: "Reasoning",
+    summary: "Summary of older turns",
+    waiting: "Waiting for the model",
+    retrying: (seconds: number) => (seconds > 0 ? `Trying again in ${seconds} s` : "Trying again"),
+    status: {
+      streaming: "Streaming",
+      done: "Done",
+      length: "Cut off at the length limit",
+      content_filter: "Stopped by a content filter",
+      interrupted: "Interrupted",
+      failed: "Failed",
+    },
+  },
+
+  tool: {
+    arguments: "Arguments",
+    output: "Printed",
+    result: "Result",
+    stillRunning: "still running",
+    status: {
+      pending: "pending",
+      confirming: "needs approval",
+      running: "running",
+      done: "done",
+      failed: "failed",
+      denied: "denied",
+      timeout: "timed out",
+      interrupted: "interrupted",
+    },
+  },
+
+  confirmation: {
+    question: (tool: string) => `Run ${tool}?`,
+    count: (count: number) => `${count} to approve`,
+    reason: "Reason to deny (optional)",
+    undoEdit: "Undo edit",
+    allow: "Allow",
+    alwaysAllow: "Always allow",
+    deny: "Deny",
+    alwaysDeny: "Always deny",
+    allowAll: "Allow all",
+    denyAll: "Deny all",
+  },
+
+  composer: {
+    message: "Message",
+    recipient: "Recipient",
+    placeholder: "Give an instruction. Enter sends, Shift+Enter adds a line.",
+    send: "Send",
+  },
+
+  history: {
+    filter: "Filter",
+    agent: "Involving",
+    anyAgent: "Any agent",
+    count: (shown: number, total: number) =>
+      `${shown === total ? "" : `${shown.toLocaleString("en")} of `}${counted(total, "message")}`,
+    empty: "No messages yet.",
+    noMatch: "No message matches the filter.",
+    others: "others",
+  },
+
+  inspector: {
+    title: (agent: string) => `Inspector: ${agent}`,
+    systemPrompt: "System prompt",
+    promptHint: "Takes effect at the next step.",
+    queue: "Queue",
+    emptyQueue: "No mail is waiting.",
+    mailText: "Mail text",
+    mailGone: "This mail left the queue before your edit was saved.",
+    drop: "Drop",
+    requests: "Requests",
+    nextRequest: "Next request",
+    request: (number: number) => `Request ${number}`,
+    columns: ["Tokens in", "Tokens out", "First chunk", "Total"],
+    estimated: "Estimated, because the endpoint reported no usage",
+  },
+
+  permissions: {
+    title: "Permissions",
+    policy: "When no rule matches",
+    policies: { ask: "Ask me", allow: "Allow", deny: "Deny, even if a rule allows" },
+    rules: { none: "No rule", allow: "Allow", deny: "Deny" },
+    rule: (agent: string, tool: string) => `${tool} for ${agent}`,
+    inherited: (rule: string) => `${rule}, as for all`,
+    allAgents: "All agents",
+    applyToAll: "Apply to all agents",
+    overridden: "a deny wins",
+    empty: "No tool needs confirmation.",
+  },
+
+  breakpoints: {
+    title: "Breakpoints",
+    hint: "The room pauses before a step that matches every field given.",
+    empty: "No breakpoints.",
+    fields: { agent: "Agent", tool: "Tool", topic: "Topic", when: "Condition" },
+    any: "any",
+    everyStep: "Every step",
+    add: "Add breakpoint",
+    remove: "Remove",
+  },
+};
+
+export type Labels = typeof english;

@@ -1,0 +1,151 @@
+/** One view's copy of a room, and its side of the conversation with Python. */
+
+import { batch, signal } from "@preact/signals";
+import type {
+  Action,
+  BusMessage,
+  Confirmation,
+  Frame,
+  Inspection,
+  Refusal,
+  Transport,
+  Update,
+} from "../protocol";
+import { Drafts } from "./drafts";
+import { assignState, stateSignals } from "./state";
+import { Transcripts } from "./transcripts";
+
+/** A snapshot can be lost as a frame can. Counting frames notices that with no timer. */
+export const FRAMES_BEFORE_ASKING_AGAIN = 100;
+
+export class Room {
+  readonly state = stateSignals();
+  readonly transcripts = new Transcripts();
+  readonly drafts = new Drafts();
+  /** Changes only when an agent joins or leaves. */
+  readonly agentNames = signal<readonly string[]>([]);
+  /** True from the first snapshot on. */
+  readonly live = signal(false);
+  readonly inspection = signal<Inspection | null>(null);
+  readonly refusal = signal<Refusal | null>(null);
+  /** Instructions that were sent and have not come back on the bus. */
+  readonly outbox = signal<readonly string[]>([]);
+
+  readonly #transport: Transport;
+  // crypto.randomUUID is missing on a page served over plain HTTP.
+  readonly #view = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  /** Null while a snapshot is on its way. */
+  #lastFrame: number | null = null;
+  #framesSinceHello = 0;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  /** Starts to follow the room. Returns a function that stops. */
+  connect(): () => void {
+    const stopListening = this.#transport.listen((update) => batch(() => this.#receive(update)));
+    const bye = () => this.send({ type: "bye" });
+    const helloIfRestored = (event: PageTransitionEvent) => event.persisted && this.#hello();
+    window.addEventListener("pagehide", bye);
+    window.addEventListener("pageshow", helloIfRestored);
+    this.#hello();
+    return () => {
+      window.removeEventListener("pagehide", bye);
+      window.removeEventListener("pageshow", helloIfRestored);
+      stopListening();
+      bye();
+    };
+  }
+
+  send(action: Action): void {
+    if (this.refusal.peek()?.command === action.type) this.refusal.value = null;
+    this.#transport.send({ ...action, view: this.#view });
+  }
+
+  /** Sends the composer's draft. It returns to the composer if Python refuses it. */
+  instruct(agent: string | null): void {
+    const content = this.drafts.get("instruction");
+    if (!content?.trim()) return;
+    this.drafts.discard("instruction");
+    this.outbox.value = [...this.outbox.value, content];
+    this.send({ type: "instruct", content, agent });
+  }
+
+  /** Answers each confirmation as it is shown: with its edited arguments, or its typed reason. */
+  answer(confirmations: readonly Confirmation[], allow: boolean, remember = false): void {
+    const untouched: number[] = [];
+    for (const { id } of confirmations) {
+      const typed = allow ? this.drafts.get(`arguments:${id}`) : this.drafts.get(`reason:${id}`) || undefined;
+      if (typed === undefined) untouched.push(id);
+      else this.send({ type: "answer", ids: [id], allow, remember, [allow ? "arguments" : "reason"]: typed });
+    }
+    if (untouched.length > 0) this.send({ type: "answer", ids: untouched, allow, remember });
+  }
+
+  #hello(): void {
+    this.#lastFrame = null;
+    this.#framesSinceHello = 0;
+    this.send({ type: "hello" });
+  }
+
+  #receive(update: Update): void {
+    if ("view" in update && update.view !== this.#view) return;
+    switch (update.type) {
+      case "state":
+        assignState(this.state, update.state);
+        this.#noteAgentNames();
+        break;
+      case "snapshot":
+        this.#lastFrame = update.number;
+        this.transcripts.replace(update);
+        this.#acknowledge(update.messages);
+        this.live.value = true;
+        break;
+      case "frame":
+        this.#receiveFrame(update);
+        break;
+      case "inspection":
+        this.inspection.value = update;
+        break;
+      case "refusal":
+        this.refusal.value = update;
+        if (update.command === "instruct") this.#returnOutbox();
+        break;
+    }
+  }
+
+  #noteAgentNames(): void {
+    const names = this.state.agents.value.map(({ name }) => name);
+    const known = this.agentNames.value;
+    if (names.length !== known.length || names.some((name, index) => name !== known[index])) {
+      this.agentNames.value = names;
+    }
+  }
+
+  #receiveFrame(frame: Frame): void {
+    if (this.#lastFrame === null) {
+      if (++this.#framesSinceHello >= FRAMES_BEFORE_ASKING_AGAIN) this.#hello();
+    } else if (frame.number === this.#lastFrame + 1) {
+      this.#lastFrame = frame.number;
+      this.transcripts.apply(frame);
+      this.#acknowledge(frame.messages);
+    } else if (frame.number > this.#lastFrame) {
+      this.#hello();
+    }
+  }
+
+  #acknowledge(messages: BusMessage[]): void {
+    for (const { role, content } of messages) {
+      const index = role === "user" ? this.outbox.value.indexOf(content) : -1;
+      if (index >= 0) this.outbox.value = this.outbox.value.toSpliced(index, 1);
+    }
+  }
+
+  /** A refusal does not say which instruction it means, so all that are in doubt come back. */
+  #returnOutbox(): void {
+    const texts = [...this.outbox.value, this.drafts.get("instruction")];
+    this.drafts.set("instruction", texts.filter(Boolean).join("\n\n"));
+    this.outbox.value = [];
+  }
+}

@@ -1,0 +1,35 @@
+/** The room's small state, with one signal for each key so that a change wakes only its readers. */
+
+import { type Signal, signal } from "@preact/signals";
+import type { State } from "../protocol";
+
+export const BLANK_STATE: State = {
+  name: "",
+  agents: [],
+  paused: false,
+  pause: null,
+  next_steps: [],
+  breakpoints: [],
+  budget: {
+    llm_calls: 0,
+    tokens: 0,
+    limits: { llm_calls: null, depth: null, tool_rounds: null, tokens: null, concurrency: null },
+  },
+  confirmations: [],
+  permissions: { policy: "ask", rules: [], confirmable: [] },
+  selected: null,
+};
+
+export const STATE_KEYS = Object.keys(BLANK_STATE) as (keyof State)[];
+
+export type StateSignals = { readonly [Key in keyof State]: Signal<State[Key]> };
+
+export function stateSignals(): StateSignals {
+  return Object.fromEntries(STATE_KEYS.map((key) => [key, signal(BLANK_STATE[key])])) as StateSignals;
+}
+
+export function assignState(signals: Record<keyof State, Signal<unknown>>, changes: Partial<State>): void {
+  for (const key of STATE_KEYS) {
+    if (changes[key] !== undefined) signals[key].value = changes[key];
+  }
+}

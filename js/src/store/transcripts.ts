@@ -1,0 +1,70 @@
+/** The bus history and every pane's items, kept up to date from snapshots and frames. */
+
+import { type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import type { BusMessage, Frame, Item, Snapshot } from "../protocol";
+
+/** An item has a signal of its own, so that a chunk redraws one row and not its pane. */
+export interface Row {
+  readonly id: number;
+  readonly item: Signal<Item>;
+  /** When the item last came whole, on the clock of `performance.now()`. */
+  received: number;
+}
+
+export class Transcripts {
+  readonly messages = signal<readonly BusMessage[]>([]);
+  readonly #messagesById = new Map<number, BusMessage>();
+  readonly #rowsById = new Map<number, Row>();
+  readonly #panes = new Map<string, Signal<readonly Row[]>>();
+
+  pane(agent: string): ReadonlySignal<readonly Row[]> {
+    return this.#pane(agent);
+  }
+
+  message(id: number): BusMessage | undefined {
+    return this.#messagesById.get(id);
+  }
+
+  replace({ messages, items }: Pick<Snapshot, "messages" | "items">): void {
+    this.messages.value = [];
+    this.#messagesById.clear();
+    this.#rowsById.clear();
+    for (const pane of this.#panes.values()) pane.value = [];
+    this.apply({ messages, items, deltas: [] });
+  }
+
+  apply({ messages, items, deltas }: Pick<Frame, "messages" | "items" | "deltas">): void {
+    for (const message of messages) this.#messagesById.set(message.id, message);
+    if (messages.length > 0) this.messages.value = this.messages.value.concat(messages);
+    this.#put(items);
+    for (const [id, field, text] of deltas) {
+      const item = this.#rowsById.get(id)?.item;
+      if (item) item.value = { ...item.value, [field]: Reflect.get(item.value, field) + text };
+    }
+  }
+
+  #put(items: Item[]): void {
+    const received = performance.now();
+    const grown = new Map<string, Row[]>();
+    for (const item of items) {
+      const known = this.#rowsById.get(item.id);
+      if (known) {
+        known.received = received;
+        known.item.value = item;
+        continue;
+      }
+      const row = { id: item.id, item: signal(item), received };
+      const rows = grown.get(item.agent) ?? [...this.#pane(item.agent).value];
+      rows.splice(rows.findLastIndex(({ id }) => id < item.id) + 1, 0, row);
+      grown.set(item.agent, rows);
+      this.#rowsById.set(item.id, row);
+    }
+    for (const [agent, rows] of grown) this.#pane(agent).value = rows;
+  }
+
+  #pane(agent: string): Signal<readonly Row[]> {
+    const pane = this.#panes.get(agent) ?? signal([]);
+    this.#panes.set(agent, pane);
+    return pane;
+  }
+}

@@ -1,0 +1,34 @@
+/** The bundle's entry point: the app as an anywidget. */
+
+import { mount } from "./mount";
+import type { Command, Transport, Update } from "./protocol";
+import { STATE_KEYS } from "./store/state";
+
+/** The part of anywidget's model that the app uses. */
+export interface Model {
+  get(trait: string): unknown;
+  send(command: Command): void;
+  on(event: string, listener: (update: Update) => void): void;
+  off(event: string, listener: (update: Update) => void): void;
+}
+
+function modelTransport(model: Model): Transport {
+  return {
+    send: (command) => model.send(command),
+    listen(listener) {
+      const report = (keys: readonly string[]) =>
+        listener({ type: "state", state: Object.fromEntries(keys.map((key) => [key, model.get(key)])) });
+      const handlers = new Map([["msg:custom", listener]]);
+      for (const key of STATE_KEYS) handlers.set(`change:${key}`, () => report([key]));
+      for (const [event, handler] of handlers) model.on(event, handler);
+      report(STATE_KEYS);
+      return () => {
+        for (const [event, handler] of handlers) model.off(event, handler);
+      };
+    },
+  };
+}
+
+export default {
+  render: ({ model, el }: { model: Model; el: HTMLElement }) => mount(el, modelTransport(model)),
+};

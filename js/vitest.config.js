@@ -1,0 +1,3 @@
+export default {
+  test: { environment: "happy-dom", setupFiles: ["test/setup.ts"], testTimeout: 60_000 },
+};
