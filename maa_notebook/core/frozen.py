@@ -2,7 +2,10 @@
 
 from typing import Any, NoReturn
 
-from .errors import DefinitionError
+import msgspec
+
+from .errors import DefinitionError, UsageError
+from .secrets import loggable
 
 Json = dict[str, Any]
 
@@ -50,3 +53,24 @@ def thaw(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [thaw(item) for item in value]
     return value
+
+
+def for_log(value: Any) -> Any:
+    """Return a deep read-only copy in which no string holds a key."""
+    if isinstance(value, str):
+        return loggable(value)
+    if isinstance(value, dict):
+        return FrozenDict({for_log(key): for_log(item) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return FrozenList(map(for_log, value))
+    return value
+
+
+def snapshot(value: Any, what: str) -> Any:
+    """Return a user's value as JSON that is fit for the log."""
+    try:
+        return for_log(msgspec.to_builtins(value, str_keys=True))
+    except (TypeError, RecursionError, UnicodeError) as error:
+        raise UsageError(
+            f"{what} cannot be logged: {error}. Use dicts, lists, strings, numbers and dataclasses."
+        ) from None

@@ -1,0 +1,68 @@
+"""How much a team may do before it pauses."""
+
+from numbers import Real
+from typing import Any
+
+from traitlets import HasTraits, TraitType
+
+from .errors import UsageError
+from .spelling import Strict, spelled
+
+
+class _Limit(TraitType[int | None, int | None]):
+    allow_none = True
+
+    def validate(self, _owner: Any, value: Any) -> int:
+        # With no slot at all, nothing would ever start and nothing would say why.
+        least = 1 if self.name == "concurrency" else 0
+        if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
+            raise UsageError(
+                f"{self.name} must be a whole number from {least}, or None for no limit: {value!r}."
+            )
+        return int(float(value))
+
+
+@spelled
+class Limits(Strict, HasTraits):
+    """Reaching a limit pauses the environment, and `resume()` grants it anew. `None` turns one off.
+
+    Args:
+        llm_calls: model calls, by all agents together.
+        depth: messages in a chain, each led to by the one before.
+        tool_rounds: batches of tool calls in one turn of one agent.
+        tokens: prompt and completion tokens, by all agents together.
+        concurrency: model calls at once. More calls queue, and nothing pauses.
+    """
+
+    llm_calls = _Limit()
+    depth = _Limit()
+    tool_rounds = _Limit()
+    tokens = _Limit()
+    concurrency = _Limit()
+
+    def __init__(
+        self,
+        llm_calls: int | None = 200,
+        depth: int | None = 30,
+        tool_rounds: int | None = 30,
+        tokens: int | None = None,
+        concurrency: int | None = 32,
+    ) -> None:
+        super().__init__()
+        self.llm_calls, self.depth, self.tool_rounds = llm_calls, depth, tool_rounds
+        self.tokens, self.concurrency = tokens, concurrency
+
+    def to_dict(self) -> dict[str, int | None]:
+        return {
+            name: getattr(self, name)
+            for name in ("llm_calls", "depth", "tool_rounds", "tokens", "concurrency")
+        }
+
+    def __copy__(self) -> "Limits":
+        return Limits(**self.to_dict())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Limits) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return f"Limits({', '.join(f'{name}={value}' for name, value in self.to_dict().items())})"

@@ -1,0 +1,49 @@
+"""Log each request as its difference from the one before, so that the log grows linearly."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from .events import ListPatch, RequestSent
+from .frozen import FrozenDict, Json, for_log
+
+
+def difference(agent: str, old: Json, new: Json) -> RequestSent:
+    fields, lists = {}, {}
+    for key, value in new.items():
+        before = old.get(key)
+        if key in old and before == value:
+            continue
+        if isinstance(value, list):
+            lists[key] = _list_patch(before if isinstance(before, list) else [], value)
+        else:
+            fields[key] = for_log(value)
+    return RequestSent(agent, FrozenDict(fields), lists, tuple(old.keys() - new.keys()))
+
+
+def _list_patch(old: list[Any], new: list[Any]) -> ListPatch:
+    # A history usually only grows, and then one comparison in C settles its old part.
+    start = len(old) if new[: len(old)] == old else 0
+    changed = {
+        # What is frozen came from the log, so it holds no key.
+        index: item if isinstance(item, FrozenDict) else for_log(item)
+        for index, item in enumerate(new[start:], start)
+        if index >= len(old) or item != old[index]
+    }
+    return ListPatch(len(new), changed)
+
+
+def rebuild(requests: Iterable[RequestSent]) -> Json:
+    """Return the body of the last of one agent's requests."""
+    body: Json = {}
+    for request in requests:
+        body.update(request.fields)
+        for key in request.dropped:
+            del body[key]
+        for key, patch in request.lists.items():
+            if not isinstance(body.get(key), list):
+                body[key] = []
+            items = body[key]
+            del items[patch.length :]
+            for index, item in patch.changed.items():
+                items[index : index + 1] = [item]
+    return body

@@ -1,0 +1,169 @@
+"""The fold of the whole log. Nothing else changes an environment's state."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from . import events as ev
+from .agent_state import AgentState
+from .messages import Message
+from .names import unknown_name
+from .step_queue import Lane, StepQueue
+
+
+class Settings(Struct, frozen=True):
+    name: str = ""
+    tool_confirmation: ev.Policy = "ask"
+    confirm_timeout: float | None = None
+    limits: dict[str, int | None] = {}
+
+
+@dataclass(slots=True)
+class Allowance:
+    """What has been used since the limits were last granted."""
+
+    llm_calls: int = 0
+    tokens: int = 0
+    depths: dict[int | None, int] = field(default_factory=dict)  # by message id, counted from the grant
+
+    def depth(self, message: Message) -> int:
+        return self.depths.get(message.id, 0)
+
+
+@dataclass(slots=True)
+class State:
+    settings: Settings = field(default_factory=Settings)
+    agents: dict[str, AgentState] = field(default_factory=dict)
+    roster_revision: int = 0
+    messages: list[Message] = field(default_factory=list)
+    pause: ev.Paused | None = None
+    allowance: Allowance = field(default_factory=Allowance)
+    queue: StepQueue = field(default_factory=StepQueue)
+    running: set[str] = field(default_factory=set)
+    generating: set[str] = field(default_factory=set)
+    permissions: dict[tuple[str, str], ev.Permission] = field(default_factory=dict)
+    confirmations: dict[int, ev.ConfirmationAsked] = field(default_factory=dict)
+    breakpoints: dict[int, ev.BreakpointSet] = field(default_factory=dict)
+
+    def agent(self, name: str) -> AgentState:
+        if not isinstance(name, str) or name not in self.agents:
+            raise unknown_name("agent", name, self.agents)
+        return self.agents[name]
+
+    @property
+    def idle(self) -> bool:
+        return not self.running and self.queue.first() is None
+
+    def limit_in_the_way(self, agent: AgentState) -> str | None:
+        """Return the name of a limit that the agent's next step would exceed."""
+        allowance, step = self.allowance, agent.next_step
+        if step == "tools":
+            used = {"tool_rounds": agent.rounds}
+        else:
+            used = {"llm_calls": allowance.llm_calls, "tokens": allowance.tokens}
+            if step == "model" and agent.inbox:
+                used["depth"] = max(map(allowance.depth, agent.inbox))
+        for name, amount in used.items():
+            limit = self.settings.limits.get(name)
+            if limit is not None and amount >= limit:
+                return name
+        return None
+
+    def apply(self, event: ev.Event) -> None:
+        match event:
+            case ev.AgentEvent():
+                self._apply_to_agent(event)
+            case ev.MessageSent():
+                self._deliver(event)
+            case ev.AgentAdded():
+                agent = AgentState(event.agent, event.profile, event.usage, event.last_text)
+                self.agents[agent.name] = agent
+                self.roster_revision += 1
+                self._place(agent)
+            case ev.AgentRemoved():
+                del self.agents[event.agent]
+                self.roster_revision += 1
+                self.queue.place(event.agent, None)
+            case ev.ToolOutlived() if event.agent in self.agents:
+                self.agents[event.agent].correct_result(event.call, event.result)
+                self._place(self.agents[event.agent])
+            case ev.Paused():
+                self.pause = event
+            case ev.Resumed():
+                self._resume()
+            case ev.SettingsChanged():
+                self.settings = replace(self.settings, **event.changes)
+            case ev.PermissionChanged() if event.value:
+                self.permissions[event.agent, event.tool] = event.value
+            case ev.PermissionChanged():
+                del self.permissions[event.agent, event.tool]
+            case ev.BreakpointSet():
+                self.breakpoints[event.id] = event
+            case ev.BreakpointCleared():
+                del self.breakpoints[event.id]
+
+    def _apply_to_agent(self, event: ev.AgentEvent) -> None:
+        agent = self.agents[event.agent]
+        match event:
+            case ev.ModelCallStarted():
+                self.allowance.llm_calls += 1
+            case ev.ModelCallFinished():
+                self.allowance.tokens += event.reply.usage.total_tokens
+            case ev.ToolFinished() if (asking := agent.calls[event.call].asking) is not None:
+                del self.confirmations[asking]
+            case ev.ConfirmationAsked():
+                self.confirmations[event.id] = event
+            case ev.ConfirmationAnswered():
+                del self.confirmations[event.id]
+        agent.apply(event)
+        self._place(agent)
+
+    def _deliver(self, event: ev.MessageSent) -> None:
+        message = event.message
+        if message.role == "user" and self.idle:
+            self._grant()
+        self.messages.append(message)
+        if message.parent is not None:
+            self.allowance.depths[message.id] = self.allowance.depths.get(message.parent, 0) + 1
+        for name in event.recipients:
+            self.agents[name].receive(message)
+            self._place(self.agents[name])
+        if event.call is not None:
+            self.agents[message.sender].close_call(event.call, event.result)
+            self._place(self.agents[message.sender])
+
+    def _resume(self) -> None:
+        if self.pause and self.pause.reason == "limit":
+            self._grant()
+        self.pause = None
+        for agent in self.agents.values():
+            if agent.held:
+                agent.held = False
+                self._place(agent)
+
+    def _grant(self) -> None:
+        self.allowance = Allowance()
+        for name in (*self.running, *self.queue.lane_of):
+            self.agents[name].rounds = 0
+
+    def _place(self, agent: AgentState) -> None:
+        """Bring the indexes up to date after a change to `agent`."""
+        agent.revision += 1
+        name, step = agent.name, agent.next_step
+        lane: Lane | None = None
+        if step == "tools":
+            lane = "tools"
+        elif step is not None:
+            lane = "held" if agent.held and step == "model" else "model"
+        self.queue.place(name, lane)
+        (self.running.add if agent.running else self.running.discard)(name)
+        (self.generating.add if agent.running in ("model", "compact") else self.generating.discard)(name)
+
+
+def fold(events: Iterable[ev.Event]) -> State:
+    state = State()
+    for event in events:
+        state.apply(event)
+    return state

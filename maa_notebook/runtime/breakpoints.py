@@ -1,0 +1,67 @@
+"""Conditions that pause the environment before a step."""
+
+import inspect
+from collections.abc import Callable
+
+from ..core import events as ev
+from ..core.agent_state import AgentState
+from ..core.errors import DefinitionError, describe
+from ..core.secrets import loggable
+from .log import Log
+from .permission_table import check_spelling
+from .steps import NextStep
+from .tools import name_of
+
+Condition = Callable[[NextStep], object]
+
+
+class Breakpoints:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._conditions: dict[int, Condition] = {}
+
+    def add(self, agent: str | None, tool: str | None, topic: str | None, when: Condition | None) -> int:
+        if not all(isinstance(name, str | None) for name in (agent, tool, topic)):
+            raise DefinitionError(
+                "agent, tool and topic are names, such as break_on(agent='bob', tool='publish')."
+            )
+        if when is not None and (not callable(when) or inspect.iscoroutinefunction(when)):
+            raise DefinitionError(
+                "when is a plain function of the next step, such as lambda step: step.mail."
+            )
+        with self._log as state:
+            check_spelling(state, agent, tool)
+            number = len(self._log.events)
+            if when is not None:
+                self._conditions[number] = when
+            self._log.append(
+                ev.BreakpointSet(number, agent, tool, topic, None if when is None else name_of(when))
+            )
+        return number
+
+    def remove(self, number: int) -> None:
+        with self._log as state:
+            self._conditions.pop(number, None)
+            if number in state.breakpoints:
+                self._log.append(ev.BreakpointCleared(number))
+
+    def hit(self, agent: AgentState) -> str | None:
+        """Describe the first breakpoint that the agent's next step meets."""
+        step = NextStep.of(agent)
+        for point in list(self._log.state.breakpoints.values()):
+            if (
+                point.agent in (None, step.agent)
+                and point.tool in (None, *step.tools)
+                and point.topic in (None, *(message.topic for message in step.mail))
+            ):
+                try:
+                    if point.id not in self._conditions or self._conditions[point.id](step):
+                        return _description(point)
+                except Exception as error:
+                    return loggable(f"{_description(point)}, which raised {describe(error)}")
+        return None
+
+
+def _description(point: ev.BreakpointSet) -> str:
+    parts = {"agent": point.agent, "tool": point.tool, "topic": point.topic, "when": point.when}
+    return ", ".join(f"{key}={value}" for key, value in parts.items() if value is not None) or "every step"

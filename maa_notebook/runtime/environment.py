@@ -1,0 +1,338 @@
+"""The room in which agents work."""
+
+import asyncio
+import itertools
+import warnings
+import weakref
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, get_args
+
+from ..core import events as ev
+from ..core.errors import DefinitionError, UsageError
+from ..core.frozen import FrozenDict
+from ..core.limits import Limits
+from ..core.messages import Message
+from ..core.names import PERSON, unknown_name
+from ..core.spelling import spelled
+from ..core.text import checked_text, clip, count, html_table
+from . import cells, settled, waiting
+from .agent import Agent
+from .blocking import twin
+from .breakpoints import Condition
+from .bus import MessageBus
+from .confirmations import Confirmation, Handler
+from .log import Listener, Log, Unsubscribe
+from .loops import call_soon
+from .permission_table import Key, PermissionTable
+from .roster import Roster
+from .scheduler import Scheduler
+from .steps import NextStep, Step
+from .tools import checked_seconds
+from .traits import Observable, trait
+
+if TYPE_CHECKING:
+    from ..ui.widget import RoomWidget
+
+DEFAULT_LIMITS = Limits()
+
+_live: "weakref.WeakValueDictionary[int, MultiAgentEnvironment]" = weakref.WeakValueDictionary()
+_serial_numbers = itertools.count()
+
+
+def live_environments() -> list["MultiAgentEnvironment"]:
+    """Return this process's environments, oldest first."""
+    return list(_live.values())
+
+
+def scheduler_of(env: "MultiAgentEnvironment") -> Scheduler:
+    return env._scheduler
+
+
+@spelled
+class MultiAgentEnvironment(Observable):
+    """Agents, the bus between them, and the log of all that they do. Its keywords are traits.
+
+    Args:
+        name: shown in the widget, and used by the magics.
+        limits: copied, so that `env.limits` is this environment's own.
+        tool_confirmation: for tools that need confirmation: "ask", "allow" or "deny".
+        confirm_timeout: seconds after which an unanswered confirmation is denied. `None` waits for ever.
+        paused: start paused, ready for `step()`.
+    """
+
+    def __init__(
+        self,
+        name: str = "room",
+        *,
+        limits: Limits = DEFAULT_LIMITS,
+        tool_confirmation: ev.Policy = "ask",
+        confirm_timeout: float | None = 300,
+        paused: bool = False,
+    ) -> None:
+        self._log = log = Log()
+        self._scheduler = Scheduler(log)
+        self._roster = Roster(self._scheduler)
+        self._bus, self._permissions = MessageBus(log), PermissionTable(log)
+        self._widget: RoomWidget | None = None
+        self._limits = own = Limits()
+        _configure(log, limits=FrozenDict(own.to_dict()))
+        own.observe(lambda _change: _configure(log, limits=FrozenDict(own.to_dict())))
+        super().__init__()
+        self.name, self.limits, self.paused = name, limits, paused
+        self.tool_confirmation, self.confirm_timeout = tool_confirmation, confirm_timeout
+        self._follow(log)
+        self._made_by = cells.current()
+        if self._made_by is not None:
+            for older in live_environments():
+                if self._made_by.repeats(older._made_by):
+                    older._log.append(ev.Paused("superseded"))
+        _live[next(_serial_numbers)] = self
+
+    def __del__(self) -> None:
+        # Nothing that runs refers to this object, so that dropping it ends the work.
+        if "_roster" in vars(self):
+            self._roster.orphaned = True
+            if self._scheduler.loop is not None:
+                call_soon(self._scheduler.loop, self._scheduler.halt)
+
+    # Traits.
+
+    @trait
+    def name(self) -> str:
+        return self._log.state.settings.name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        _configure(self._log, name=checked_text(name, "The environment's name"))
+
+    @trait
+    def limits(self) -> Limits:
+        return self._limits
+
+    @limits.setter
+    def limits(self, limits: Limits) -> None:
+        if not isinstance(limits, Limits):
+            raise DefinitionError(f"limits must be a Limits, such as Limits(llm_calls=None), not {limits!r}.")
+        with self._log, self._limits.hold_trait_notifications():
+            for name, value in limits.to_dict().items():
+                setattr(self._limits, name, value)
+
+    @trait
+    def tool_confirmation(self) -> ev.Policy:
+        return self._log.state.settings.tool_confirmation
+
+    @tool_confirmation.setter
+    def tool_confirmation(self, policy: ev.Policy) -> None:
+        if policy not in get_args(ev.Policy):
+            raise UsageError(f"tool_confirmation is 'ask', 'allow' or 'deny', not {policy!r}.")
+        _configure(self._log, tool_confirmation=policy)
+
+    @trait
+    def confirm_timeout(self) -> float | None:
+        return self._log.state.settings.confirm_timeout
+
+    @confirm_timeout.setter
+    def confirm_timeout(self, seconds: float | None) -> None:
+        _configure(self._log, confirm_timeout=checked_seconds(seconds, "confirm_timeout"))
+
+    @trait
+    def paused(self) -> bool:
+        return self._log.state.pause is not None
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        if paused:
+            self.pause()
+        elif self.paused:
+            self.resume()
+
+    @trait
+    def permissions(self) -> PermissionTable:
+        """`permissions[agent, tool]` is "allow" or "deny". The agent "*" is everyone."""
+        return self._permissions
+
+    @permissions.setter
+    def permissions(self, rules: Mapping[Key, ev.Permission]) -> None:
+        self._permissions.replace(rules)
+
+    @trait
+    def confirmations(self) -> list[Confirmation]:
+        """The tool calls that wait for an answer, oldest first."""
+        return self._scheduler.desk.confirmations
+
+    @trait
+    def agent_names(self) -> list[str]:
+        return list(self._roster.view)
+
+    @trait
+    def next_steps(self) -> list[NextStep]:
+        """The steps that wait, in the order in which `step()` takes them."""
+        with self._log as state:
+            return [NextStep.of(state.agents[name]) for name in state.queue]
+
+    # The team and its mail.
+
+    @property
+    def agents(self) -> Mapping[str, Agent]:
+        return self._roster.view
+
+    @property
+    def bus(self) -> MessageBus:
+        return self._bus
+
+    def add_agent(self, agent: Agent, name: str | None = None) -> Agent:
+        """Let `agent` join, under `name` if given. Running a cell again replaces the agent that it added."""
+        self._roster.add(agent, name)
+        return agent
+
+    def remove_agent(self, name: str) -> Agent:
+        """Interrupt the agent and take it out. It keeps its history and its unread mail."""
+        return self._roster.remove(name)
+
+    def predict(self, text: str, main_agent: str | None = None) -> Message:
+        """Send an instruction to one agent, or to all, and return at once."""
+        if not self.agents:
+            raise UsageError(
+                "The environment has no agent to instruct. Call env.add_agent(Agent(...)) first."
+            )
+        if not isinstance(main_agent, str | None):
+            raise DefinitionError(f"main_agent is an agent's name, such as 'alice', not {main_agent!r}.")
+        message = self._bus.put(Message(PERSON, text, main_agent, "user"))
+        self._scheduler.start()
+        return message
+
+    # Running.
+
+    async def start(self) -> None:
+        """Begin to work on the running loop."""
+        self._scheduler.start()
+
+    async def stop(self) -> None:
+        """Interrupt the steps that run and start no more. Unread mail stays for the next start."""
+        self._scheduler.halt()
+        loop, current = asyncio.get_running_loop(), asyncio.current_task()
+        if unwinding := [
+            task for task in self._scheduler.tasks if task.get_loop() is loop and task is not current
+        ]:
+            await asyncio.wait(unwinding, timeout=1)  # A tool may ignore its cancellation.
+
+    async def run(self) -> None:
+        """Work until `stop()`."""
+        waiting.begin_waiting(self._scheduler, "run")
+        await waiting.wait(self._scheduler, lambda: False)
+
+    async def settle(self, timeout: float | None = None) -> settled.Settled:
+        """Wait until nothing more can happen. The result says why, and what to do next."""
+        return await waiting.settle(self._scheduler, checked_seconds(timeout, "timeout"))
+
+    async def step(self, agent: str | None = None) -> Step | None:
+        """Pause, then run one model call or one batch of tool calls. Returns `None` if no step can run."""
+        run = await waiting.step(self._scheduler, agent)
+        state = self._log.state
+        if run is None and state.pause and state.pause.reason == "limit":
+            advice = f"{settled.limit_advice(state, state.pause)} To keep stepping, raise it in env.limits."
+            warnings.warn(advice, stacklevel=3)
+        return None if run is None else Step(run)
+
+    stop_sync = twin(stop)
+    start_sync = twin(start)
+    run_sync = twin(run)
+    settle_sync = twin(settle)
+    step_sync = twin(step)
+
+    def pause(self) -> None:
+        """Let the running steps finish, and start no more."""
+        waiting.pause(self._scheduler, ev.Paused())
+
+    def resume(self) -> None:
+        """End a pause and release held mail. At a limit, grant every limit anew."""
+        with self._log as state:
+            if state.pause or any(agent.held for agent in state.agents.values()):
+                self._log.append(ev.Resumed())
+        self._scheduler.start()
+
+    def interrupt(self, name: str) -> bool:
+        """End the agent's turn, keeping its partial text. Returns whether it was in one."""
+        return self._scheduler.interrupt(name)
+
+    def interrupt_all(self) -> None:
+        """Interrupt every agent, and hold the queued mail until `resume()` or an instruction."""
+        with self._log as state:
+            for agent in state.agents.values():
+                self._scheduler.interrupt(agent.name)
+                if agent.inbox and not agent.held:
+                    self._log.append(ev.MailHeld(agent.name))
+
+    def break_on(
+        self,
+        agent: str | None = None,
+        tool: str | None = None,
+        topic: str | None = None,
+        when: Condition | None = None,
+    ) -> Unsubscribe:
+        """Pause before each step that meets all the given conditions. Returns a function that removes this.
+
+        Args:
+            agent: a step of this agent.
+            tool: a batch that calls this tool.
+            topic: a model call that will read a message on this topic.
+            when: a function of the `NextStep`.
+        """
+        breakpoints = self._scheduler.breakpoints
+        number = breakpoints.add(agent, tool, topic, when)
+        return lambda: breakpoints.remove(number)
+
+    # Watching.
+
+    @property
+    def events(self) -> tuple[ev.Event, ...]:
+        return tuple(self._log.events)
+
+    def history(self, limit: int | None = None) -> list[Message]:
+        """Return the bus's messages, or the last `limit`, oldest first."""
+        return self._bus.history(limit)
+
+    def on(self, event_type: str | type[ev.Event], fn: Listener) -> Unsubscribe:
+        """Call `fn` with each event of a type, such as "message_sent" or "chunk". "*" is all logged ones."""
+        types: dict[str, type[ev.Event]] = {"*": ev.Event, **ev.EVENT_TYPES}
+        kind = types.get(event_type) if isinstance(event_type, str) else event_type
+        if kind is None or kind not in types.values():
+            raise unknown_name("event type", event_type, types)
+        return self._log.listen(kind, fn)
+
+    def on_confirm(self, fn: Handler) -> Unsubscribe:
+        """Call `fn`, sync or async, with each confirmation. It answers, or returns True or False."""
+        return self._scheduler.desk.add_handler(fn)
+
+    def widget(self) -> "RoomWidget":
+        """Return the live view of this environment."""
+        from ..ui.widget import RoomWidget  # loads ipywidgets
+
+        if self._widget is None or self._widget.closed:
+            self._widget = RoomWidget(self)
+        self._scheduler.start()
+        return self._widget
+
+    def _headline(self) -> str:
+        state = self._log.state
+        pause = f", paused ({state.pause.detail or state.pause.reason})" if state.pause else ""
+        return f"{count(len(state.agents), 'agent')}, {count(len(state.messages), 'message')}{pause}"
+
+    def __repr__(self) -> str:
+        return f"<MultiAgentEnvironment {self.name!r}: {self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        with self._log as state:
+            rows = [
+                (a.name, a.status, a.profile.model, len(a.inbox), clip(a.error or a.last_text, 200))
+                for a in itertools.islice(state.agents.values(), 100)
+            ]
+        return html_table(
+            f"{self.name}: {self._headline()}", rows, ("Agent", "Status", "Model", "Unread", "Last")
+        )
+
+
+def _configure(log: Log, **changes: Any) -> None:
+    with log as state:
+        if any(getattr(state.settings, name) != value for name, value in changes.items()):
+            log.append(ev.SettingsChanged(FrozenDict(changes)))

@@ -1,0 +1,78 @@
+"""The append-only log, its fold and its listeners."""
+
+import inspect
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from ..core.errors import DefinitionError
+from ..core.events import Event
+from ..core.state import State
+from .loops import report_failure, spawn
+
+Listener = Callable[[Any], object]
+Unsubscribe = Callable[[], None]
+
+
+class Log:
+    """`with log:` is a transaction: no other thread appends, and listeners hear its events when it ends."""
+
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.state = State()
+        # Replaced whole on each change, so that a listener may add or remove listeners.
+        self.listeners: dict[type[Event], dict[object, Listener]] = {}
+        self._unheard: deque[Event] = deque()
+        self._lock = threading.RLock()
+        self._depth = 0
+
+    def __enter__(self) -> State:
+        self._lock.acquire()
+        self._depth += 1
+        return self.state
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            while self._depth == 1 and self._unheard:
+                event = self._unheard.popleft()
+                self.tell(Event, event)
+                self.tell(type(event), event)
+        finally:
+            self._depth -= 1
+            self._lock.release()
+
+    @property
+    def held_by_this_thread(self) -> bool:
+        with self._lock:
+            return self._depth > 0
+
+    def append(self, event: Event) -> None:
+        with self as state:
+            state.apply(event)
+            self.events.append(event)
+            self._unheard.append(event)
+
+    def listen(self, kind: type[Event], listener: Listener) -> Unsubscribe:
+        """Call `listener` with each event of exactly this class. `Event` stands for all logged ones."""
+        if not callable(listener):
+            raise DefinitionError(f"A listener must be a function, not {type(listener).__name__}.")
+        key = object()
+        with self._lock:
+            self.listeners[kind] = {**self.listeners.get(kind, {}), key: listener}
+
+        def unsubscribe() -> None:
+            with self._lock:
+                self.listeners[kind] = {k: other for k, other in self.listeners[kind].items() if k is not key}
+
+        return unsubscribe
+
+    def tell(self, kind: type[Event], event: Event) -> None:
+        if listeners := self.listeners.get(kind):
+            for listener in listeners.values():
+                try:
+                    result = listener(event)
+                    if result is not None and inspect.isawaitable(result):
+                        spawn(result, f"A listener for {event.type}")
+                except Exception:
+                    report_failure(f"A listener for {event.type}")

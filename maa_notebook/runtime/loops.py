@@ -1,0 +1,51 @@
+"""Hand work to an event loop from any thread."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import Context
+
+from ..core.secrets import redact
+
+_background: set[asyncio.Task[None]] = set()
+
+
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    return asyncio._get_running_loop()
+
+
+def call_soon(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
+    """Schedule `callback`, unless `loop` has closed. An empty context parts it from the cell."""
+    if loop is running_loop():
+        loop.call_soon(callback, context=Context())
+    else:
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(callback, context=Context())
+
+
+def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
+    """Call `callback` now if this is `loop`'s thread, and else as soon as it can."""
+    if loop is running_loop():
+        callback()
+    else:
+        call_soon(loop, callback)
+
+
+def spawn(work: Awaitable[object], what: str) -> None:
+    """Run `work` in the background on the running loop, and report its failure."""
+
+    async def run() -> None:
+        try:
+            await work
+        except Exception:
+            report_failure(what)
+
+    task = asyncio.get_running_loop().create_task(run(), context=Context())
+    _background.add(task)  # The loop holds a task only weakly.
+    task.add_done_callback(_background.discard)
+
+
+def report_failure(what: str) -> None:
+    logging.getLogger("maa_notebook").error("%s failed:\n%s", what, redact(traceback.format_exc()))

@@ -1,0 +1,64 @@
+"""`send_message`, the tool that every agent has."""
+
+import msgspec
+
+from ..core import routing
+from ..core.errors import UsageError
+from ..core.events import MessageSent
+from ..core.frozen import FrozenDict, FrozenList, Json, freeze
+from ..core.messages import Message
+from ..core.replies import ToolCall
+from ..core.state import State
+from ..core.text import listing
+from .tools import SEND_MESSAGE
+
+# Some endpoints cap the size of an enum, and the description lists the names anyway.
+LONGEST_ENUM = 50
+_CONTENT = freeze(
+    {"type": "string", "description": "The message. The recipient sees nothing else of your work."}
+)
+_RECIPIENT = freeze(
+    {"type": "string", "description": "One agent's name. Leave it out to write to all of them."}
+)
+
+
+class _Arguments(msgspec.Struct, forbid_unknown_fields=True):
+    content: str
+    recipient: str | None = None
+
+
+def schema(sender: str, reach: list[str]) -> Json:
+    recipient = (
+        FrozenDict(_RECIPIENT, enum=FrozenList(reach)) if 0 < len(reach) <= LONGEST_ENUM else _RECIPIENT
+    )
+    names = f"You can write to: {', '.join(reach)}." if reach else "There is no one to write to now."
+    parameters = FrozenDict(
+        type="object",
+        properties=FrozenDict(content=_CONTENT, recipient=recipient),
+        required=FrozenList(["content"]),
+    )
+    description = (
+        f"Send a message to another agent. You are {sender}. {names} "
+        "Other agents never see your plain replies. An answer comes later, as a new message."
+    )
+    return FrozenDict(
+        type="function",
+        function=FrozenDict(name=SEND_MESSAGE, description=description, parameters=parameters),
+    )
+
+
+def send(state: State, sender: str, call: ToolCall) -> MessageSent:
+    """Return the event that delivers the message and answers the call, or raise `UsageError`."""
+    try:
+        arguments = msgspec.json.decode(call.arguments, type=_Arguments)
+    except msgspec.DecodeError as error:
+        raise UsageError(
+            f"Bad arguments for {SEND_MESSAGE}. {error}. It takes: content, recipient."
+        ) from None
+    message = Message(sender, arguments.content, arguments.recipient)
+    recipients = routing.recipients(state, message)
+    if not recipients:
+        raise UsageError("There is no agent that you can write to. Answer in plain text instead.")
+    return MessageSent(
+        routing.stamped(state, message), recipients, call.id, f"Sent to {listing(recipients)}."
+    )

@@ -1,0 +1,104 @@
+"""A step that calls the model, for a reply or for a summary."""
+
+from msgspec.structs import replace
+
+from ..core import compaction, requests
+from ..core import events as ev
+from ..core.errors import ContextOverflow, ModelError, describe
+from ..core.frozen import Json, for_log
+from ..core.history import with_unique_ids
+from ..core.replies import ChunkKind, Reply, ToolCall
+from ..core.secrets import loggable
+from .run import Run
+
+# Automatic summaries in a row, after which a request that still overflows becomes the person's problem.
+MOST_COMPACTIONS = 8
+
+
+class ModelStep:
+    def __init__(self, run: Run) -> None:
+        self._run, self._agent, self._llm = run, run.agent, run.seat.llm
+        self._summarises, self._older_turns = 0, ""
+        if self._agent.compaction:
+            halvings = self._agent.compaction.halvings
+            self._summarises, self._older_turns = compaction.portion(self._agent.messages, halvings)
+        mail = tuple(message.id for message in run.mail)
+        run.note(ev.ModelCallStarted(self._agent.name, mail, summary=bool(self._summarises)))
+
+    async def execute(self) -> None:
+        run = self._run
+        try:
+            reply = await self._llm.complete(self._build_body, self)
+            if self._summarises and not reply.text.strip():
+                raise ModelError("The model wrote an empty summary, so the history is unchanged. Retry.")
+        except Exception as error:
+            self._fail(error)
+        else:
+            run.record(
+                ev.ModelCallFinished(
+                    self._agent.name, self._for_log(reply), run.draft.first_time, self._summarises
+                )
+            )
+
+    def add(self, kind: ChunkKind, text: str) -> None:
+        self._run.draft.add(kind, text)
+
+    def retrying(self, error: str, delay: float) -> None:
+        with self._run.log:
+            self._run.new_draft()
+            self._run.record(ev.ModelCallRetrying(self._agent.name, loggable(error), delay))
+
+    def _build_body(self) -> Json:
+        run, seat = self._run, self._run.seat
+        run.check()
+        body = (
+            seat.summary_request(self._llm, self._older_turns)
+            if self._summarises
+            else seat.request(self._llm)
+        )
+        with run.log:
+            run.record(requests.difference(self._agent.name, seat.last_request, body))
+            seat.last_request = run.request = body
+        run.check()
+        return body
+
+    def _for_log(self, reply: Reply) -> Reply:
+        calls = (
+            ToolCall(loggable(call.id), loggable(call.name), loggable(call.arguments)) for call in reply.calls
+        )
+        return replace(
+            reply,
+            text=loggable(reply.text),
+            reasoning=loggable(reply.reasoning),
+            calls=() if self._summarises else with_unique_ids(calls, self._agent.call_ids),
+            reasoning_state=for_log(reply.reasoning_state),
+        )
+
+    def _fail(self, error: Exception) -> None:
+        run, agent = self._run, self._agent
+        overflow = isinstance(error, ContextOverflow)
+        text = loggable(describe(error))
+        with run.log:
+            follow_up = self._cure_overflow() if overflow else ()
+            curable = overflow and not self._summarises and compaction.can_compact(agent.messages)
+            if overflow:
+                text += (
+                    " Call `await agent.compact()` or press Compact to turn the older turns into a summary."
+                    if curable
+                    else " Compacting cannot help: shorten agent.messages, the system prompt or the tools."
+                )
+            failure = ev.ModelCallFailed(
+                agent.name, text, curable, run.draft.text("text"), run.draft.text("reasoning")
+            )
+            run.record(failure, *follow_up)
+
+    def _cure_overflow(self) -> tuple[ev.CompactionRequested, ...]:
+        agent = self._agent
+        if self._summarises and agent.compaction:
+            halvings = agent.compaction.halvings
+            worth_trying = compaction.can_halve(agent.messages, halvings)
+            return (ev.CompactionRequested(agent.name, halvings + 1),) if worth_trying else ()
+        wanted = agent.profile.auto_compact and agent.compactions_since_reply < MOST_COMPACTIONS
+        return (
+            (ev.CompactionRequested(agent.name),) if wanted and compaction.can_compact(agent.messages) else ()
+        )

@@ -1,0 +1,101 @@
+"""Who is in an environment."""
+
+from collections.abc import Iterator, Mapping
+from typing import NoReturn
+
+from ..core.errors import DefinitionError, UsageError
+from ..core.events import AgentRemoved, InboxEdited
+from ..core.messages import Message
+from ..core.names import checked_name, unknown_name
+from . import cells
+from .agent import Agent, seat_of
+from .scheduler import Scheduler
+
+
+class Roster:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self.scheduler, self._log = scheduler, scheduler.log
+        self.orphaned = False  # Its environment was dropped, so its agents are free to join another.
+        self._agents: dict[str, Agent] = {}
+        self._added_by: dict[str, cells.CellRun | None] = {}
+        self.view = Agents(self._agents)
+
+    def add(self, agent: Agent, name: str | None) -> None:
+        if not isinstance(agent, Agent):
+            raise DefinitionError(
+                f"add_agent takes an Agent, not {type(agent).__name__}: Agent(llm, 'name')."
+            )
+        name = agent.name if name is None else checked_name(name)
+        cell, seat = cells.current(), seat_of(agent)
+        with self._log:
+            old = self._agents.get(name)
+            if old is not None and not self._gives_up(name, cell):
+                raise UsageError(
+                    f"There is already an agent named {name!r}. Pick another name, "
+                    f"or call env.remove_agent({name!r}) first."
+                )
+            if seat.roster is not None and not seat.roster._gives_up(agent.name, cell):
+                raise UsageError(
+                    f"{agent.name} is already in an environment. "
+                    f"Call remove_agent({agent.name!r}) there first, or make a new Agent."
+                )
+            if old is not agent:
+                if seat.roster is not None:
+                    seat.roster.remove(agent.name)
+                inherited = [] if old is None else self._release(old, keeps_mail=False)
+                seat.move_to(self, name, [*inherited, *seat.state.inbox])
+                self._agents[name], self.scheduler.seats[name] = agent, seat
+            self._added_by[name] = cell
+
+    def remove(self, name: str) -> Agent:
+        with self._log:
+            agent = self.view[name]
+            self._release(agent, keeps_mail=True)
+            del self._agents[name], self._added_by[name], self.scheduler.seats[name]
+            self._log.append(AgentRemoved(name))
+        return agent
+
+    def _gives_up(self, name: str, cell: cells.CellRun | None) -> bool:
+        return self.orphaned or (cell is not None and cell.repeats(self._added_by[name]))
+
+    def _release(self, agent: Agent, keeps_mail: bool) -> list[Message]:
+        """Put the agent on its own, and return the mail that it has not finished answering."""
+        seat = seat_of(agent)
+        name, in_progress, unread = agent.name, list(seat.state.turn_mail), list(seat.state.inbox)
+        self.scheduler.interrupt(name)
+        if unread:
+            self._log.append(InboxEdited(name, 0, len(unread), ()))
+        seat.move_to(None, name, unread if keeps_mail else [])
+        return [*in_progress, *unread]
+
+
+class Agents(Mapping[str, Agent]):
+    """`env.agents`."""
+
+    def __init__(self, agents: dict[str, Agent]) -> None:
+        self._agents = agents
+
+    def __getitem__(self, name: str) -> Agent:
+        if not isinstance(name, str) or name not in self._agents:
+            raise unknown_name("agent", name, self._agents)
+        return self._agents[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._agents
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._agents))
+
+    def __len__(self) -> int:
+        return len(self._agents)
+
+    def __setitem__(self, name: str, _agent: object = None) -> NoReturn:
+        raise DefinitionError(f"Use env.add_agent(agent, {name!r}) or env.remove_agent({name!r}) instead.")
+
+    __delitem__ = __setitem__
+
+    def __repr__(self) -> str:
+        return repr(self._agents)
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)

@@ -1,0 +1,135 @@
+"""Start each step that may run, as a task. An idle environment has no task and no timer."""
+
+import asyncio
+import functools
+from collections.abc import Callable
+from contextvars import Context
+
+from ..core import events as ev
+from ..core.agent_state import AgentState
+from .breakpoints import Breakpoints
+from .confirmations import Desk
+from .log import Log
+from .loops import call_on, call_soon, running_loop
+from .model_step import ModelStep
+from .run import Run, current_run
+from .seat import Seat
+from .tools_step import ToolsStep
+from .waiters import Waiters
+
+
+class Scheduler:
+    def __init__(self, log: Log) -> None:
+        self.log, self._state = log, log.state
+        self.seats: dict[str, Seat] = {}
+        self.runs: dict[str, Run] = {}
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.desk = Desk(log, self.wake)
+        self.breakpoints = Breakpoints(log)
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self._waiters = Waiters()
+        self._stale = self._woken = False
+        self._passed: dict[str, int] = {}  # the ticket of each agent's step that breakpoints have seen
+        log.listen(ev.Event, self.wake)
+
+    def start(self) -> None:
+        """Work on the running loop, if there is one and no other loop is at work here."""
+        loop = running_loop()
+        with self.log:
+            if loop is None or loop is self.loop or (self.loop is not None and self.loop.is_running()):
+                return
+            self.halt()
+            self.loop = loop
+            self.wake()
+
+    def halt(self) -> None:
+        with self.log:
+            self.loop, self._woken = None, False
+            for name in list(self._state.running):
+                self.interrupt(name)
+            self.desk.review()
+            self._waiters.release_all()
+
+    def wake(self, _event: ev.Event | None = None) -> None:
+        self._stale, loop = True, self.loop
+        if not self._woken and loop is not None:
+            self._woken = True
+            call_soon(loop, self._pump)
+
+    async def until(self, condition: Callable[[], bool]) -> bool:
+        return self.loop is not None and await self._waiters.until(condition, self.wake)
+
+    def at_work(self, name: str | None = None) -> bool:
+        """Whether a step runs that will end by itself. While paused, one that needs an answer will not."""
+        state = self._state
+        names = state.running if name is None else state.running & {name}
+        return any(state.pause is None or not state.agents[name].confirming for name in names)
+
+    def interrupt(self, name: str) -> bool:
+        with self.log as state:
+            agent = state.agent(name)
+            if agent.running:
+                run = self.runs.pop(name)
+                run.interrupt()
+                call_on(run.task.get_loop(), run.task.cancel)
+            elif agent.calls or (agent.next_step and (agent.in_turn or agent.compaction)):
+                Run(self.seats[name], "tools").interrupt()  # between two steps of a turn
+            else:
+                return False
+        return True
+
+    def launch(self, agent: AgentState) -> Run:
+        """Start the agent's next step. Call it on the loop, inside a transaction."""
+        run = self.runs[agent.name] = Run(self.seats[agent.name], agent.next_step or "model")
+        step = ToolsStep(run, self.desk, self.until) if run.kind == "tools" else ModelStep(run)
+        context = Context()
+        context.run(current_run.set, run)
+        run.task = asyncio.get_running_loop().create_task(step.execute(), context=context)
+        run.task.add_done_callback(functools.partial(self._end, run), context=Context())
+        self.tasks.add(run.task)
+        return run
+
+    def _end(self, run: Run, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        with self.log:
+            if not (run.finished or run.abandoned):
+                self.halt()  # Cancelled from outside, as happens when a loop closes.
+            elif self.runs.get(run.agent.name) is run:
+                del self.runs[run.agent.name]
+        if not task.cancelled():
+            task.result()
+
+    def _pump(self) -> None:
+        if self.loop is not running_loop():
+            return
+        try:
+            while self._stale:
+                self._stale = False
+                self.desk.review()
+                while self._advance():
+                    pass
+                with self.log:
+                    self._waiters.check()
+        finally:
+            self._woken = False
+        if self._stale:  # by another thread, a moment ago
+            self.wake()
+
+    def _advance(self) -> bool:
+        """Deal with the step that has waited longest, and say whether there was one."""
+        with self.log as state:
+            slots = state.settings.limits["concurrency"]
+            first = state.queue.first(models=slots is None or len(state.generating) < slots)
+            if first is None or state.pause or self.loop is None:
+                return False
+            name, ticket = first
+            agent = state.agents[name]
+            if limit := state.limit_in_the_way(agent):
+                self.log.append(ev.Paused("limit", limit, name))
+            elif state.breakpoints and self._passed.get(name) != ticket:
+                self._passed[name] = ticket
+                if hit := self.breakpoints.hit(agent):
+                    self.log.append(ev.Paused("breakpoint", hit, name))
+            else:
+                self.launch(agent)
+        return True

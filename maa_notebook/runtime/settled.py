@@ -1,0 +1,83 @@
+"""Why an environment is at rest, and what to do next."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..core.events import Paused
+from ..core.spelling import Strict
+from ..core.state import State
+from ..core.text import clip, count, html_table, listing
+from .steps import NextStep
+
+Reason = Literal["timeout", "limit", "paused", "error", "idle"]
+
+
+@dataclass(frozen=True, repr=False)
+class Settled(Strict):
+    """The result of `settle()`."""
+
+    reason: Reason
+    advice: str
+
+    def __repr__(self) -> str:
+        return f"<Settled {self.reason}: {self.advice}>"
+
+    def _repr_html_(self) -> str:
+        return html_table(f"Settled: {self.reason}", [[self.advice]])
+
+
+def timed_out(state: State) -> Settled:
+    busy = listing(
+        f"{agent.name} is {agent.status}" for agent in state.agents.values() if agent.status != "idle"
+    )
+    return Settled("timeout", f"The team works on: {busy}. Call settle() again, or env.interrupt_all().")
+
+
+def at_rest(state: State) -> Settled:
+    pause = state.pause
+    if pause and pause.reason == "limit":
+        return Settled("limit", limit_advice(state, pause))
+    if pause:
+        return Settled("paused", f"{pause_cause(pause)} {_next_move(state)}")
+    if held := state.queue.lanes["held"]:
+        return Settled(
+            "paused", f"interrupt_all() holds the mail of {listing(held)}. env.resume() releases it."
+        )
+    if not state.idle:
+        return Settled("paused", "The environment was stopped with work waiting. settle() starts it again.")
+    if failed := [agent for agent in state.agents.values() if agent.error]:
+        first = failed[0]
+        return Settled(
+            "error",
+            f"{listing(agent.name for agent in failed)} failed. {clip(first.error or '', 600)} "
+            f"To try again: env.agents[{first.name!r}].retry().",
+        )
+    return Settled("idle", "Nothing is left to do. See env.history() and each agent's last_text.")
+
+
+def limit_advice(state: State, pause: Paused) -> str:
+    limit = f"{pause.detail}={state.settings.limits[pause.detail]}"
+    return (
+        f"{pause.agent} met the limit {limit}. Nothing is lost: env.resume() continues with a new allowance."
+    )
+
+
+def pause_cause(pause: Paused) -> str:
+    return {
+        "user": "Paused.",
+        "limit": f"Paused at the limit {pause.detail}.",
+        "breakpoint": f"Paused at the breakpoint ({pause.detail}).",
+        "stop_button": "Paused by the kernel's stop button.",
+        "superseded": "Paused because the cell that made this environment ran again.",
+    }[pause.reason]
+
+
+def _next_move(state: State) -> str:
+    if state.confirmations:
+        return (
+            f"{count(len(state.confirmations), 'call')} to answer: env.confirmations[0].allow() or .deny()."
+        )
+    name = next(iter(state.queue), None)
+    if name is None:
+        return "No step waits. env.resume() ends the pause."
+    return f"Next, {NextStep.of(state.agents[name]).summary}. Use `await env.step()` or env.resume()."

@@ -1,0 +1,103 @@
+"""Turn a function's signature and docstring into a JSON schema and a validator."""
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import docstring_parser
+import pydantic
+from pydantic.fields import FieldInfo
+from pydantic.json_schema import GenerateJsonSchema, PydanticJsonSchemaWarning
+
+from ..core.errors import DefinitionError, UsageError, describe
+from ..core.frozen import Json
+from ..core.text import clip
+
+Arguments = tuple[list[Any], dict[str, Any]]
+_CONFIG = pydantic.ConfigDict(extra="forbid")
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, _schema: object) -> bool:
+        return False  # A title repeats the name, at a price in tokens.
+
+
+class Signature:
+    """What a model may pass to a function. Holds no reference to the function."""
+
+    def __init__(self, name: str, function: Callable[..., Any], doc: str) -> None:
+        parsed = docstring_parser.parse(doc)
+        self.description = (parsed.description or "").strip()
+        self._name = name
+        # Fields are numbered, since a parameter may be called "json" or "_x", which pydantic reserves.
+        self._parameters = {
+            f"p{i}": parameter for i, parameter in enumerate(_open_parameters(name, function))
+        }
+        notes = {parameter.arg_name: parameter.description for parameter in parsed.params}
+        fields: Json = {key: _field(p, notes.get(p.name)) for key, p in self._parameters.items()}
+        try:
+            self._model: type[pydantic.BaseModel] = pydantic.create_model(name, __config__=_CONFIG, **fields)
+            with warnings.catch_warnings(action="ignore", category=PydanticJsonSchemaWarning):
+                self.schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
+        except (pydantic.PydanticUserError, TypeError) as error:
+            raise DefinitionError(
+                f"The tool {name} has a parameter that is not JSON: {str(error).split('. ')[0]}. "
+                "Use str, int, float, bool, list, dict, Literal, a dataclass or a pydantic model."
+            ) from None
+        del self.schema["title"]
+
+    def bind(self, arguments: str) -> Arguments:
+        """Validate a JSON object, and return it as positional and keyword arguments."""
+        try:
+            values = self._model.model_validate_json(arguments)
+        except pydantic.ValidationError as error:
+            problems = "; ".join(
+                f"{clip('.'.join(map(str, problem['loc'])))}: {problem['msg']}"
+                for problem in error.errors()[:10]
+            )
+            names = ", ".join(parameter.name for parameter in self._parameters.values()) or "no arguments"
+            raise UsageError(f"Bad arguments for {self._name}. {problems}. It takes: {names}.") from None
+        args, kwargs = [], {}
+        for key, parameter in self._parameters.items():
+            # pydantic copies a mutable default, where the function means the object itself.
+            given = key in values.model_fields_set or isinstance(parameter.default, FieldInfo)
+            value = getattr(values, key) if given else parameter.default
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                args.append(value)
+            else:
+                kwargs[parameter.name] = value
+        return args, kwargs
+
+
+def _open_parameters(name: str, function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        parameters = inspect.signature(function, eval_str=True).parameters.values()
+    except (NameError, ValueError) as error:
+        raise DefinitionError(
+            f"The signature of the tool {name} cannot be read ({describe(error)}). "
+            "Write it as a Python function whose types are defined at the top level."
+        ) from None
+    # What a partial has fixed is not the model's to see or change.
+    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    open_parameters = [parameter for parameter in parameters if parameter.name not in fixed]
+    for parameter in open_parameters:
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            raise DefinitionError(f"The tool {name} takes {parameter}. Name and type each parameter instead.")
+        if parameter.annotation is parameter.empty:
+            raise DefinitionError(
+                f"The parameter {parameter.name!r} of the tool {name} has no type, so a model cannot know "
+                f"what to pass. Add a type annotation, such as `{parameter.name}: str`."
+            )
+    return open_parameters
+
+
+def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
+    field = (
+        pydantic.Field(alias=parameter.name, description=note)
+        if note
+        else pydantic.Field(alias=parameter.name)
+    )
+    default = ... if parameter.default is parameter.empty else parameter.default
+    return Annotated[parameter.annotation, field], default

@@ -1,0 +1,139 @@
+"""The calls that wait for an environment: settle, step and compact."""
+
+import asyncio
+from collections.abc import Callable
+
+from ..core import compaction
+from ..core import events as ev
+from ..core.agent_state import AgentState
+from ..core.errors import ModelError, StateError
+from . import cells, settled
+from .blocking import stop_presses, wake_on_signals
+from .run import Run, current_run
+from .scheduler import Scheduler
+
+
+def pause(scheduler: Scheduler, event: ev.Paused) -> None:
+    """Pause, but leave a limit as the reason, since resuming from that one grants a new allowance."""
+    with scheduler.log as state:
+        was = state.pause
+        if was is None or (was.reason != "limit" and (was.reason, event.reason) != ("user", "user")):
+            scheduler.log.append(event)
+
+
+def begin_waiting(scheduler: Scheduler, name: str) -> None:
+    run = current_run.get()
+    inside_step = run is not None and run.log is scheduler.log and not (run.finished or run.abandoned)
+    if inside_step or scheduler.log.held_by_this_thread:
+        raise StateError(
+            f"{name}() inside a tool, an agent or a listener would wait for itself for ever. "
+            "Return instead, and call it from a cell."
+        )
+    if cells.kernel_shell():
+        wake_on_signals(asyncio.get_running_loop())
+    scheduler.start()
+
+
+async def wait(scheduler: Scheduler, condition: Callable[[], bool]) -> bool:
+    """Wait on behalf of a cell, whose stop button then pauses the environment."""
+    try:
+        return await scheduler.until(condition)
+    except asyncio.CancelledError:
+        if stop_presses.get():
+            pause(scheduler, ev.Paused("stop_button"))
+        else:
+            cells.if_cell_is_stopped(lambda: pause(scheduler, ev.Paused("stop_button")))
+        raise
+
+
+async def settle(scheduler: Scheduler, timeout: float | None) -> settled.Settled:
+    state = scheduler.log.state
+    result: settled.Settled | None = None
+
+    def rests() -> bool:
+        nonlocal result
+        if not scheduler.at_work() and (state.pause or state.idle):
+            result = settled.at_rest(state)
+        return result is not None
+
+    begin_waiting(scheduler, "settle")
+    try:
+        async with asyncio.timeout(timeout):
+            await wait(scheduler, rests)
+    except TimeoutError:
+        with scheduler.log:
+            return result or settled.timed_out(state)
+    with scheduler.log:
+        return result or settled.at_rest(state)
+
+
+async def step(scheduler: Scheduler, name: str | None) -> Run | None:
+    state = scheduler.log.state
+    run: Run | None = None
+
+    def take_step() -> bool:
+        nonlocal run
+        if state.pause is None:
+            return True  # Someone has resumed.
+        if scheduler.at_work(name):
+            return False
+        waiting = (state.agents[agent] for agent in state.queue if name in (None, agent))
+        run = _launch_within_limits(scheduler, list(waiting))
+        return True
+
+    if name is not None:
+        state.agent(name)
+    begin_waiting(scheduler, "step")
+    pause(scheduler, ev.Paused())
+    await wait(scheduler, take_step)
+    if (taken := run) is not None:
+        await wait(scheduler, lambda: taken.finished or not scheduler.at_work(taken.agent.name))
+    return run
+
+
+def _launch_within_limits(scheduler: Scheduler, agents: list[AgentState]) -> Run | None:
+    state, log = scheduler.log.state, scheduler.log
+    for agent in agents:
+        if state.limit_in_the_way(agent) is None:
+            blocked = (state.limit_in_the_way(state.agents[name]) for name in state.queue)
+            if state.pause and state.pause.reason == "limit" and not any(blocked):
+                log.append(ev.Paused())  # The limit has been raised.
+            return scheduler.launch(agent)
+    if agents:
+        log.append(ev.Paused("limit", state.limit_in_the_way(agents[0]) or "", agents[0].name))
+    return None
+
+
+async def compact(scheduler: Scheduler, agent: AgentState) -> None:
+    log, state = scheduler.log, scheduler.log.state
+    before = len(log.events)
+
+    def over() -> bool:
+        if agent.compaction is None or agent.error or state.agents.get(agent.name) is not agent:
+            return True
+        if state.pause is None or scheduler.at_work(agent.name):
+            return False
+        # Asked for by name, it runs during a pause too.
+        return bool(agent.running) or _launch_within_limits(scheduler, [agent]) is None
+
+    begin_waiting(scheduler, "compact")
+    with log:
+        if not compaction.can_compact(agent.messages):
+            raise StateError(f"{agent.name} has no older turns to summarise. Shorten agent.messages instead.")
+        if agent.running != "compact":
+            log.append(ev.CompactionRequested(agent.name))
+    await wait(scheduler, over)
+    with log:
+        if any(_summarised(event, agent.name) for event in log.events[before:]):
+            return
+        if agent.error:
+            raise ModelError(f"{agent.name}'s history is unchanged. {agent.error}")
+        if agent.compaction:
+            raise StateError(f"The summary has not run yet. {settled.at_rest(state).advice}")
+        raise StateError(
+            f"{agent.name} was interrupted or changed before its summary was done. Call compact() again."
+        )
+
+
+def _summarised(event: ev.Event, name: str) -> bool:
+    return isinstance(event, ev.ModelCallFinished) and event.agent == name and event.summarises > 0

@@ -1,0 +1,1 @@
+"""What a person sees and clicks: frames, commands, the widget and the magics."""

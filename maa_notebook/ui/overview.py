@@ -1,0 +1,71 @@
+"""The small state that a view shows around the panes: `State` in `js/src/protocol.ts`."""
+
+import itertools
+import json
+
+from msgspec.structs import asdict
+
+from ..core.agent_state import AgentState
+from ..core.frozen import Json
+from ..core.state import State
+
+MOST_NEXT_STEPS = 20
+
+
+def overview(state: State) -> Json:
+    pause, agents = state.pause, state.agents.values()
+    return {
+        "name": state.settings.name,
+        "agents": list(map(_agent, agents)),
+        "paused": pause is not None,
+        "pause": pause and {"reason": pause.reason, "detail": pause.detail, "agent": pause.agent},
+        "next_steps": [
+            _next_step(state.agents[name]) for name in itertools.islice(state.queue, MOST_NEXT_STEPS)
+        ],
+        "breakpoints": list(map(asdict, state.breakpoints.values())),
+        "budget": {
+            "llm_calls": state.allowance.llm_calls,
+            "tokens": state.allowance.tokens,
+            "limits": dict(state.settings.limits),
+        },
+        "confirmations": [
+            {
+                "id": asked.id,
+                "agent": asked.agent,
+                "tool": asked.tool,
+                "arguments": json.dumps(asked.arguments, indent=2, ensure_ascii=False),
+            }
+            for asked in state.confirmations.values()
+        ],
+        "permissions": {
+            "policy": state.settings.tool_confirmation,
+            "rules": [{"agent": a, "tool": t, "value": value} for (a, t), value in state.permissions.items()],
+            "confirmable": [
+                {"agent": a.name, "tool": tool} for a in agents for tool in a.profile.confirmable
+            ],
+        },
+    }
+
+
+def _agent(agent: AgentState) -> Json:
+    return {
+        "name": agent.name,
+        "status": agent.status,
+        "model": agent.profile.model,
+        "scripted": agent.profile.scripted,
+        "queue": len(agent.inbox),
+        "held": agent.held,
+        "tokens": agent.usage.total_tokens,
+        "error": agent.error,
+        "overflow": agent.overflow,
+        "revision": agent.revision,
+    }
+
+
+def _next_step(agent: AgentState) -> Json:
+    return {
+        "agent": agent.name,
+        "kind": agent.next_step,
+        "mail": len(agent.inbox),
+        "tools": [pending.call.name for pending in agent.calls.values()],
+    }

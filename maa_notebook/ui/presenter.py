@@ -1,0 +1,175 @@
+"""Keep views up to date with an environment, and carry out their commands. Knows nothing of the transport."""
+
+import asyncio
+import time
+import weakref
+from collections.abc import Awaitable, Callable
+from contextvars import Context
+
+from ..core.errors import MaaError
+from ..core.events import Chunk, Event
+from ..core.frozen import Json
+from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from ..runtime.log import Unsubscribe
+from ..runtime.loops import call_on, running_loop, spawn
+from . import commands, saved
+from .inspection import Inspector
+from .overview import overview
+from .transcript import Transcript
+
+FRAME_SECONDS = 0.05
+# For a view to connect after it is displayed, or to come back after a page reload.
+GRACE_SECONDS = 30
+
+# What someone is looking at stays alive, even when no variable refers to it.
+_on_screen: set["Presenter"] = set()
+
+
+def weakly(method: Callable[..., None]) -> Callable[..., None]:
+    """Return a callback that does not keep `method`'s object alive."""
+    reference = weakref.WeakMethod(method)
+
+    def call(*args: object) -> None:
+        if (alive := reference()) is not None:
+            alive(*args)
+
+    return call
+
+
+class Presenter:
+    def __init__(
+        self, env: MultiAgentEnvironment, set_state: Callable[[Json], None], send: Callable[[Json], None]
+    ):
+        self._env, self._set_state, self._send = env, set_state, send
+        self._scheduler = scheduler_of(env)
+        self._log = log = self._scheduler.log
+        self._transcript, self._inspector = Transcript(log.events, self._scheduler.runs), Inspector(log)
+        self._home_loop = running_loop()
+        self._views: set[str] = set()
+        self._key = object()
+        self._grace: asyncio.TimerHandle | None = None
+        self._frames = 0
+        self._last_flush = 0.0
+        self._flush_due_on: asyncio.AbstractEventLoop | None = None
+        self._on_change, self._on_due = weakly(self._changed), weakly(self._flush_when_due)
+        self._stop_events = log.listen(Event, self._on_change)
+        self._stop_chunks: Unsubscribe | None = None
+        self._closed = False
+
+    @property
+    def revision(self) -> int:
+        return len(self._log.events)
+
+    def saved_html(self) -> str:
+        with self._log:
+            self._transcript.catch_up()
+            return saved.html(self._env.name, self._transcript)
+
+    def expect_view(self) -> None:
+        """Count on a view to connect soon, so that confirmations wait for it."""
+        self._end_grace()
+        if (loop := self._loop()) is not None and not self._views:
+            self._grace = loop.call_later(GRACE_SECONDS, self._grace_over, context=Context())
+        self._audience_changed()
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop_events()
+        self._views.clear()
+        self._grace_over()
+
+    def receive(self, content: Json) -> None:
+        """Carry out a view's command, on the loop. A refusal goes back to that view."""
+        if self._closed:
+            return
+        try:
+            with self._log:
+                remaining_work = self._perform(commands.parse(content))
+        except MaaError as error:
+            self._refuse(content, error)
+        else:
+            if remaining_work is not None:
+                spawn(self._finish(remaining_work, content), "A command from the widget")
+
+    def _perform(self, command: commands.Command) -> Awaitable[object] | None:
+        match command:
+            case commands.Hello():
+                self._welcome(command.view)
+            case commands.Bye():
+                self._views.discard(command.view)
+                self.expect_view()
+            case commands.Select():
+                self._set_state({"selected": command.agent if command.agent in self._env.agents else None})
+            case commands.Inspect():
+                inspection = self._inspector.inspect(self._env.agents[command.agent], command.request)
+                self._send({"type": "inspection", "view": command.view, **inspection})
+            case _:
+                return commands.perform(self._env, command)
+        return None
+
+    async def _finish(self, work: Awaitable[object], content: Json) -> None:
+        try:
+            await work
+        except MaaError as error:
+            self._refuse(content, error)
+
+    def _refuse(self, content: Json, error: MaaError) -> None:
+        if isinstance(content, dict):
+            refusal = {"view": content.get("view"), "command": content.get("type"), "message": str(error)}
+            self._send({"type": "refusal", **refusal})
+
+    def _welcome(self, view: str) -> None:
+        self._flush()
+        if not self._views:
+            self._transcript.take_changes()  # They are all in the snapshot.
+        self._views.add(view)
+        self._send({"type": "snapshot", "view": view, "number": self._frames, **self._transcript.snapshot()})
+        self.expect_view()
+
+    def _end_grace(self) -> None:
+        if self._grace is not None:
+            self._grace.cancel()
+            self._grace = None
+
+    def _grace_over(self) -> None:
+        self._end_grace()
+        self._audience_changed()
+
+    def _audience_changed(self) -> None:
+        connected, expected = bool(self._views), self._grace is not None
+        self._scheduler.desk.set_front_end(self._key, connected=connected, expected=expected)
+        (_on_screen.add if connected or expected else _on_screen.discard)(self)
+        if connected and self._stop_chunks is None:
+            self._stop_chunks = self._log.listen(Chunk, self._on_change)
+        elif not connected and self._stop_chunks is not None:
+            self._stop_chunks()
+            self._stop_chunks = None
+
+    def _loop(self) -> asyncio.AbstractEventLoop | None:
+        loop = self._scheduler.loop or self._home_loop
+        return loop if loop is not None and loop.is_running() else None
+
+    def _changed(self, _event: Event) -> None:
+        loop = self._loop()
+        if loop is None:
+            self._flush()
+        elif self._flush_due_on is not loop:
+            self._flush_due_on = loop
+            call_on(loop, self._on_due)
+
+    def _flush_when_due(self) -> None:
+        early_by = self._last_flush + FRAME_SECONDS - time.monotonic()
+        if early_by > 0:
+            asyncio.get_running_loop().call_later(early_by, self._on_due, context=Context())
+        else:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._flush_due_on, self._last_flush = None, time.monotonic()
+        if self._closed:
+            return
+        with self._log as state:
+            if self._views and any((changes := self._transcript.take_changes()).values()):
+                self._frames += 1
+                self._send({"type": "frame", "number": self._frames, **changes})
+            self._set_state(overview(state))

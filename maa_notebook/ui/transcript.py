@@ -1,0 +1,244 @@
+"""The log as the panes show it. `js/src/protocol.ts` defines the shapes."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from ..core import events as ev
+from ..core.frozen import Json
+from ..core.messages import Message
+from ..core.replies import ChunkKind, ToolCall
+from ..core.secrets import loggable
+from ..runtime.run import Draft, Run
+
+
+def indented(text: str) -> str:
+    """Indent JSON as text, which keeps each number as it was written. Broken JSON stays as it is."""
+    try:
+        return msgspec.json.format(text)
+    except (msgspec.DecodeError, RecursionError):
+        return text
+
+
+@dataclass(slots=True)
+class _Stream:
+    """An item whose text is still arriving, and how many pieces of each kind the views have."""
+
+    item: Json
+    sent: dict[ChunkKind, int] = field(default_factory=dict)
+    retry_at: float | None = None
+
+
+@dataclass(slots=True)
+class _Pane:
+    queued: list[Json] = field(default_factory=list)
+    cards: dict[str, Json] = field(default_factory=dict)  # of open calls, by id
+    last: Json | None = None
+
+
+class Transcript:
+    """Folds events only when asked, so that an unwatched room pays nothing. Use it in a transaction."""
+
+    def __init__(self, events: list[ev.Event], runs: Mapping[str, Run]) -> None:
+        self.messages: list[Json] = []
+        self.items: list[Json] = []
+        self._events, self._runs = events, runs
+        self._folded = self._messages_sent = 0
+        self._changed: set[int] = set()
+        self._panes: defaultdict[str, _Pane] = defaultdict(_Pane)
+        self._streams: dict[str, _Stream] = {}
+        self._outliving: dict[tuple[str, str], Json] = {}
+
+    def catch_up(self) -> None:
+        for event in self._events[self._folded :]:
+            self._apply(event)
+        self._folded = len(self._events)
+
+    def take_changes(self) -> Json:
+        """Return the messages, items and deltas that bring a view from the last call up to now."""
+        self.catch_up()
+        deltas = [delta for agent in self._streams for delta in self._take_deltas(agent)]
+        items = [self._for_view(self.items[number]) for number in sorted(self._changed)]
+        messages = self.messages[self._messages_sent :]
+        self._messages_sent, self._changed = len(self.messages), set()
+        return {"messages": messages, "items": items, "deltas": deltas}
+
+    def snapshot(self) -> Json:
+        """Return all that `take_changes` has given so far."""
+        items = list(self.items)
+        for agent, stream in self._streams.items():
+            pieces = self._draft(agent).pieces
+            texts: Json = {
+                kind: loggable("".join(pieces[kind][:count])) for kind, count in stream.sent.items()
+            }
+            items[stream.item["id"]] = {**self._for_view(stream.item), **texts}
+        return {"messages": list(self.messages), "items": items}
+
+    def _draft(self, agent: str) -> Draft:
+        return self._runs[agent].draft
+
+    def _take_deltas(self, agent: str) -> Iterator[list[Any]]:
+        stream, draft = self._streams[agent], self._draft(agent)
+        if stream.retry_at is not None and draft.pieces:
+            stream.retry_at = None
+            self._update(stream.item, error=None)
+        if stream.item["id"] in self._changed:
+            stream.sent.clear()  # The views get the item anew, without its streamed text.
+        for kind, pieces in list(draft.pieces.items()):
+            start, stop = stream.sent.get(kind, 0), len(pieces)
+            if start < stop:
+                stream.sent[kind] = stop
+                yield [stream.item["id"], kind, loggable("".join(pieces[start:stop]))]
+
+    def _for_view(self, item: Json) -> Json:
+        stream = self._streams.get(item["agent"])
+        if stream is not None and stream.item is item and stream.retry_at is not None:
+            return {**item, "retry_in": max(stream.retry_at - time.time(), 0)}
+        return dict(item)
+
+    def _add(self, agent: str, **fields: Any) -> Json:
+        item = self._panes[agent].last = {"id": len(self.items), "agent": agent, **fields}
+        self.items.append(item)
+        self._changed.add(item["id"])
+        return item
+
+    def _update(self, item: Json, **fields: Any) -> None:
+        item.update(fields)
+        self._changed.add(item["id"])
+
+    def _apply(self, event: ev.Event) -> None:
+        match event:
+            case ev.MessageSent():
+                self._deliver(event)
+            case ev.ModelCallStarted():
+                self._start_reply(event)
+            case ev.ModelCallRetrying():
+                self._streams[event.agent].retry_at = event.time + event.delay
+                self._update(self._streams[event.agent].item, error=event.error)
+            case ev.ModelCallFinished(reply=reply):
+                self._end_reply(event.agent, "done" if reply.finish == "stop" else reply.finish, reply)
+                for call in reply.calls:
+                    self._add_card(event.agent, call)
+            case ev.ModelCallFailed():
+                self._end_reply(event.agent, "failed", event, event.error)
+            case ev.Interrupted() if event.agent in self._streams:
+                self._end_reply(event.agent, "interrupted", event)
+            case ev.ConfirmationAsked():
+                self._update(self._card(event), status="confirming", confirmation=event.id)
+            case ev.ConfirmationAnswered():
+                self._update(
+                    self._card(event), status="pending" if event.allowed else "denied", confirmation=None
+                )
+                if event.arguments:
+                    self._update(self._card(event), arguments=indented(event.arguments))
+            case ev.ToolStarted():
+                self._streams[event.agent] = _Stream(self._card(event))
+                self._update(self._card(event), status="running")
+            case ev.ToolFinished():
+                self._close_card(event)
+            case ev.ToolOutlived() if (event.agent, event.call) in self._outliving:
+                card = self._outliving.pop((event.agent, event.call))
+                self._update(
+                    card, status=event.status, result=event.result, output=event.output, still_running=False
+                )
+            case ev.InboxEdited():
+                self._edit_queue(event)
+            case ev.HistoryEdited():
+                self._note(event.agent, "changed", "messages")
+                self._edit_cards(event)
+            case ev.AgentChanged():
+                self._note(event.agent, "changed", event.trait)
+            case ev.AgentAdded() if event.agent in self._panes:
+                self._note(event.agent, "replaced")
+            case ev.AgentRemoved():
+                self._note(event.agent, "left")
+
+    def _note(self, agent: str, note: str, detail: str = "") -> None:
+        last = self._panes[agent].last
+        # A linked text area changes a prompt with every key.
+        if last is None or (last.get("note"), last.get("detail")) != (note, detail):
+            self._add(agent, kind="note", note=note, detail=detail)
+
+    def _deliver(self, event: ev.MessageSent) -> None:
+        message = event.message
+        self.messages.append(_bus_message(message, event.recipients))
+        sent = {"kind": "mail", "message": message.id, "status": "sent", "edited": None}
+        if event.call is not None:
+            # The call's card turns into the mail that it sent.
+            number = self._panes[message.sender].cards.pop(event.call)["id"]
+            self.items[number] = {"id": number, "agent": message.sender, **sent}
+            self._changed.add(number)
+        elif message.role == "assistant":
+            self._add(message.sender, **sent)
+        for name in event.recipients:
+            self._panes[name].queued.append(self._add_mail(name, message))
+
+    def _add_mail(self, agent: str, message: Message) -> Json:
+        return self._add(agent, kind="mail", message=message.id, status="queued", edited=None)
+
+    def _edit_queue(self, event: ev.InboxEdited) -> None:
+        queued = self._panes[event.agent].queued
+        before = {item["message"]: item for item in queued[event.start : event.stop]}
+        after = [
+            before.pop(message.id, None) or self._add_mail(event.agent, message) for message in event.messages
+        ]
+        for item, message in zip(after, event.messages, strict=True):
+            original = self.messages[message.id - 1]["content"]
+            self._update(item, edited=None if message.content == original else message.content)
+        for item in before.values():
+            self._update(item, status="dropped")
+        queued[event.start : event.stop] = after
+
+    def _start_reply(self, event: ev.ModelCallStarted) -> None:
+        pane = self._panes[event.agent]
+        if not event.summary:
+            for item in pane.queued:
+                self._update(item, status="read")
+            pane.queued = []
+        blank = {"text": "", "reasoning": "", "calling": "", "error": None, "retry_in": None}
+        item = self._add(event.agent, kind="reply", status="streaming", summary=event.summary, **blank)
+        self._streams[event.agent] = _Stream(item)
+
+    def _end_reply(self, agent: str, status: str, said: Any, error: str | None = None) -> None:
+        item = self._streams.pop(agent).item
+        self._update(item, status=status, text=said.text, reasoning=said.reasoning, error=error)
+
+    def _card(self, event: ev.ConfirmationAsked | ev.ConfirmationAnswered | ev.ToolStarted) -> Json:
+        return self._panes[event.agent].cards[event.call]
+
+    def _add_card(self, agent: str, call: ToolCall) -> None:
+        blank = {"still_running": False, "result": "", "output": "", "confirmation": None}
+        self._panes[agent].cards[call.id] = self._add(
+            agent, kind="tool", name=call.name, arguments=indented(call.arguments), status="pending", **blank
+        )
+
+    def _close_card(self, event: ev.ToolFinished) -> None:
+        card = self._panes[event.agent].cards.pop(event.call)
+        if card["status"] == "running":
+            del self._streams[event.agent]
+        if event.still_running:
+            self._outliving[event.agent, event.call] = card
+        outcome = {"result": event.result, "output": event.output, "still_running": event.still_running}
+        self._update(card, status=event.status, confirmation=None, **outcome)
+
+    def _edit_cards(self, event: ev.HistoryEdited) -> None:
+        cards = self._panes[event.agent].cards
+        for call_id in cards.keys() - {call.id for call in event.calls}:
+            self._update(
+                cards.pop(call_id), status="interrupted", result="An edit of the history closed this call."
+            )
+        for call in event.calls:
+            if call.id not in cards:
+                self._add_card(event.agent, call)
+            else:
+                self._update(cards[call.id], name=call.name, arguments=indented(call.arguments))
+
+
+def _bus_message(message: Message, recipients: tuple[str, ...]) -> Json:
+    payload = None if message.payload is None else json.dumps(message.payload, indent=2, ensure_ascii=False)
+    return {**vars(message), "recipients": list(recipients), "payload": payload}

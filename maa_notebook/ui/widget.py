@@ -1,0 +1,112 @@
+"""The live view of an environment in a notebook."""
+
+import functools
+import weakref
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import traitlets
+from IPython.display import DisplayHandle, display
+from ipywidgets.widgets.widget import _instances
+
+from ..core.frozen import Json
+from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from ..runtime.loops import call_on, running_loop
+from . import kernel
+from .overview import overview
+from .presenter import Presenter, weakly
+
+_STATIC = files(__package__) / "static"
+
+
+def _shown() -> Any:
+    return traitlets.Any(read_only=True).tag(sync=True)
+
+
+class RoomWidget(anywidget.AnyWidget):
+    """Its traits mirror the environment, which is the object to change. `selected` enlarges one agent."""
+
+    _esm = traitlets.Unicode((_STATIC / "widget.js").read_text("utf-8")).tag(sync=True)
+    _css = traitlets.Unicode((_STATIC / "widget.css").read_text("utf-8")).tag(sync=True)
+
+    name = _shown()
+    agents = _shown()
+    paused = _shown()
+    pause = _shown()
+    next_steps = _shown()
+    breakpoints = _shown()
+    budget = _shown()
+    confirmations = _shown()
+    permissions = _shown()
+    selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+
+    def __init__(self, env: MultiAgentEnvironment) -> None:
+        kernel.set_up()
+        self._loop = running_loop()
+        self._saved: DisplayHandle | None = None
+        self._saved_revision = 0
+        with scheduler_of(env).log as state:
+            self._set_state(overview(state))
+            super().__init__()
+            self._presenter = Presenter(env, self._set_state, self.send)
+        self.on_msg(self._on_message)
+        self.comm.on_close(weakly(self._on_comm_closed))
+        kernel.widgets[self.model_id] = self
+        # ipywidgets and the comm would keep this widget, and so its environment, for the kernel's life.
+        _instances[self.model_id] = weakref.proxy(self)
+        self.comm.on_msg(weakly(self._handle_msg))
+
+    @property
+    def closed(self) -> bool:
+        return self.comm is None
+
+    def close(self) -> None:
+        """Remove every view. The environment works on, and its `widget()` makes a new one."""
+        if not self.closed:
+            kernel.widgets.pop(self.model_id, None)
+            self._presenter.close()
+            self.layout.close()
+            super().close()
+
+    def receive(self, content: Json) -> None:
+        self._presenter.receive(content)
+
+    def refresh_saved_transcript(self) -> None:
+        if self._saved is not None and self._saved_revision != self._presenter.revision:
+            self._saved.update(self._saved_transcript(), raw=True)
+
+    def _saved_transcript(self) -> Json:
+        self._saved_revision = self._presenter.revision
+        return {"text/html": self._presenter.saved_html(), "text/plain": f"<transcript of {self.name!r}>"}
+
+    def _ipython_display_(self) -> None:
+        if self.closed:
+            print("This widget is closed. env.widget() makes a new one.")
+            return
+        self._presenter.expect_view()
+        data, metadata = self._repr_mimebundle_() or ({}, {})
+        display(data, metadata=metadata, raw=True)
+        self._saved = self._saved or DisplayHandle()
+        self._saved.display(self._saved_transcript(), raw=True)
+
+    def _set_state(self, state: Json) -> None:
+        with self.hold_sync():
+            for name, value in state.items():
+                if getattr(self, name) != value:
+                    self.set_trait(name, value)
+            if all(agent["name"] != self.selected for agent in self.agents):
+                self.selected = None
+
+    def _on_message(self, _widget: object, content: Json, _buffers: object) -> None:
+        """The way in when the kernel has no tap. It may run on a subshell's thread."""
+        if self._loop is not None and self._loop.is_running():
+            call_on(self._loop, functools.partial(self.receive, content))
+        else:
+            self.receive(content)
+
+    def _on_comm_closed(self, _message: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<widget of {self.name!r}>"
