@@ -7,12 +7,15 @@ import { TabBar } from "./controls/TabBar";
 import { Toolbar } from "./controls/Toolbar";
 import { History } from "./history/History";
 import { Panes } from "./panes/Panes";
+import { useKeptFocus } from "./useKeptFocus";
 
 export function App() {
   const { room, navigation } = useView();
+  const root = useKeptFocus();
   const tab = navigation.tab.value;
   return (
     <div
+      ref={root}
       class="maa-root"
       lang={labels.language}
       data-live={room.live.value ? "" : undefined}
@@ -26,7 +29,7 @@ export function App() {
         <AgentList />
         <div class="maa-main">
           <TabBar />
-          <div class="maa-stage" role="tabpanel" aria-label={labels.tabs[tab]}>
+          <div class="maa-stage" role="tabpanel" tabIndex={-1} aria-label={labels.tabs[tab]}>
             {tab === "panes" ? <Panes /> : <History as={tab} />}
           </div>
         </div>

@@ -4,11 +4,15 @@ import { useMemo } from "preact/hooks";
 import { toNodes } from "./nodes";
 import { MarkdownStream } from "./stream";
 
-/** Preact skips a node that it has seen before, so a finished section costs nothing to draw again. */
+function Section({ tokens }: { tokens: MarkedToken[] }) {
+  return <div>{toNodes(tokens)}</div>;
+}
+
+/** Preact skips a component's node that it has seen before, so a finished section is drawn only once. */
 const drawn = new WeakMap<MarkedToken[], VNode>();
 
 function drawSection(tokens: MarkedToken[], index: number): VNode {
-  const node = drawn.get(tokens) ?? <div key={index}>{toNodes(tokens)}</div>;
+  const node = drawn.get(tokens) ?? <Section key={index} tokens={tokens} />;
   drawn.set(tokens, node);
   return node;
 }

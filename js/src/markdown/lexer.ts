@@ -1,9 +1,22 @@
 /** Markdown as models write it, read into marked's tokens. */
 
-import { Lexer, type MarkedToken, Tokenizer, type Tokens } from "marked";
+import { Hooks, Lexer, type MarkedToken, Tokenizer, type Tokens } from "marked";
 
-const BOLD = /^\*\*(?![\s*])([^*\n]{1,500})(?<![\s\\])\*\*(?!\*)/;
+// CommonMark wants a space beside `**` when punctuation is on its other side, and CJK text has no spaces.
+// So near CJK, that punctuation counts as a letter.
 const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff00-\uffef]/u;
+const PUNCTUATION_BESIDE_STAR = /(?![*_])(?:[\p{P}\p{S}](?=\*)|(?<=\*)[\p{P}\p{S}])/gu;
+/** Far enough to see past `***`. */
+const NEAR = 4;
+
+class ModelHooks extends Hooks {
+  /** The lexer looks for closing delimiters in this copy of the source. */
+  override emStrongMask(source: string): string {
+    return source.replace(PUNCTUATION_BESIDE_STAR, (mark, at: number) =>
+      CJK.test(source.slice(Math.max(0, at - NEAR), at + NEAR + 1)) ? "a".repeat(mark.length) : mark,
+    );
+  }
+}
 
 class ModelTokenizer extends Tokenizer {
   // HTML is ordinary text. So is a link definition, which would hide its line and tie distant blocks together.
@@ -11,21 +24,22 @@ class ModelTokenizer extends Tokenizer {
   override tag = () => undefined;
   override def = () => undefined;
 
-  /** CommonMark wants a space beside `**` when punctuation is on its other side, and CJK has no spaces. */
+  /** With no previous character, a delimiter may open whatever follows it. */
   override emStrong(source: string, masked: string, previous = ""): Tokens.Em | Tokens.Strong | undefined {
-    const [raw, text] = BOLD.exec(source) ?? [];
-    if (raw && text && CJK.test(previous + source.slice(0, raw.length + 1))) {
-      return { type: "strong", raw, text, tokens: this.lexer.inlineTokens(text) };
-    }
-    return super.emStrong(source, masked, previous);
+    const nearCjk = source.startsWith("*") && CJK.test(previous + source.slice(0, NEAR));
+    return super.emStrong(source, masked, nearCjk ? "" : previous);
   }
 }
 
 export function lex(source: string): MarkedToken[] {
+  const lexer = new Lexer({
+    gfm: true,
+    breaks: true,
+    tokenizer: new ModelTokenizer(),
+    hooks: new ModelHooks(),
+  });
   try {
-    return new Lexer({ gfm: true, breaks: true, tokenizer: new ModelTokenizer() }).lex(
-      source,
-    ) as MarkedToken[];
+    return lexer.lex(source) as MarkedToken[];
   } catch {
     // Nesting that is deep enough overflows the lexer's stack. The text must show all the same.
     return [{ type: "code", raw: source, text: source }];

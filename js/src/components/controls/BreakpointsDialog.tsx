@@ -19,7 +19,7 @@ export function BreakpointsDialog({ onClose }: { onClose: () => void }) {
       {breakpoints.map((breakpoint) => (
         <div key={breakpoint.id} class="maa-line">
           <span>{describe(breakpoint)}</span>
-          <Button look="flat" onClick={() => room.send({ type: "remove_breakpoint", id: breakpoint.id })}>
+          <Button onClick={() => room.send({ type: "remove_breakpoint", id: breakpoint.id })}>
             {words.remove}
           </Button>
         </div>

@@ -65,11 +65,7 @@ function Rule({ agent, tool }: { agent: string; tool: string }) {
       {own === "allow" && (shared === "deny" || policy === "deny") && (
         <span class="maa-tag">{words.overridden}</span>
       )}
-      {agent !== EVERYONE && own && (
-        <Button look="flat" onClick={() => set(EVERYONE, own)}>
-          {words.applyToAll}
-        </Button>
-      )}
+      {agent !== EVERYONE && own && <Button onClick={() => set(EVERYONE, own)}>{words.applyToAll}</Button>}
       <Select
         label={words.rule(name, tool)}
         value={own ?? "none"}

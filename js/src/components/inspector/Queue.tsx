@@ -60,9 +60,7 @@ function QueueEntry({ agent, mail, draft }: { agent: string; mail: QueuedMail; d
     <>
       <div class="maa-line">
         <span>{origin(mail)}</span>
-        <Button look="flat" onClick={drop}>
-          {words.drop}
-        </Button>
+        <Button onClick={drop}>{words.drop}</Button>
       </div>
       <DraftEditor label={words.mailText} draft={draft} saved={mail.content} onSave={change} />
     </>

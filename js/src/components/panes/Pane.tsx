@@ -18,7 +18,7 @@ export function Pane({ agent, enlarged = false }: Props) {
   const { confirmations } = useView().room.state;
   const pending = confirmations.value.filter((confirmation) => confirmation.agent === agent.name);
   return (
-    <section class="maa-pane" aria-label={agent.name} data-status={agent.status}>
+    <section class="maa-pane" aria-label={agent.name} data-status={agent.status} tabIndex={-1}>
       <PaneHeader agent={agent} enlarged={enlarged} />
       <Transcript agent={agent.name} error={agent.error} enlarged={enlarged} />
       {/* What needs a person sits below the transcript, where new mail cannot push it away. */}

@@ -35,12 +35,13 @@ export function Reply({ item, received, explained }: Props) {
       {streaming && silent && error === null && <p class="maa-waiting">{words.waiting}</p>}
       {streaming && silent && error !== null && (
         <p class="maa-mark" data-tone="warn">
-          <Countdown until={received + 1000 * (retry_in ?? 0)} /> {error}
+          <Countdown until={received + 1000 * (retry_in ?? 0)} /> · {error}
         </p>
       )}
       {!streaming && status !== "done" && (
         <p class="maa-mark" data-tone={status === "failed" ? "bad" : "warn"}>
-          <strong>{words.status[status]}</strong> {!explained && error}
+          <strong>{words.status[status]}</strong>
+          {error !== null && !explained && ` · ${error}`}
         </p>
       )}
     </div>

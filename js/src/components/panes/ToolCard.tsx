@@ -17,11 +17,11 @@ export function ToolCard({ item }: { item: ToolItem }) {
           {words.status[status]}
         </span>
       </summary>
-      <dl>
+      <div class="maa-parts">
         <Part title={words.arguments} text={item.arguments === "{}" ? "" : item.arguments} />
         <Part title={words.output} text={output} keep="end" />
         <Part title={words.result} text={result} />
-      </dl>
+      </div>
     </details>
   );
 }
@@ -30,10 +30,10 @@ function Part({ title, text, keep }: { title: string; text: string; keep?: "end"
   if (!text) return null;
   return (
     <>
-      <dt>{title}</dt>
-      <dd>
+      <span class="maa-quiet">{title}</span>
+      <div>
         <LongText text={text} keep={keep} />
-      </dd>
+      </div>
     </>
   );
 }

@@ -1,0 +1,149 @@
+/** Protocol records with ordinary values, and a transport that plays Python's part. */
+
+import type {
+  Action,
+  AgentSummary,
+  BusMessage,
+  Command,
+  Frame,
+  Inspection,
+  Item,
+  MailItem,
+  ReplyItem,
+  State,
+  ToolItem,
+  Transport,
+  Update,
+} from "../src/protocol";
+import { BLANK_STATE } from "../src/store/state";
+
+const withDefaults =
+  <Record>(defaults: Record) =>
+  (changes: Partial<Record> = {}): Record => ({ ...defaults, ...changes });
+
+export const agent = withDefaults<AgentSummary>({
+  name: "alice",
+  status: "idle",
+  model: "m",
+  scripted: false,
+  queue: 0,
+  held: false,
+  tokens: 0,
+  error: null,
+  overflow: false,
+  revision: 0,
+});
+
+export const message = withDefaults<BusMessage>({
+  id: 1,
+  sender: "bob",
+  recipient: "alice",
+  recipients: ["alice"],
+  role: "assistant",
+  content: "hello",
+  topic: null,
+  payload: null,
+  time: 0,
+  depth: 0,
+});
+
+export const mail = withDefaults<MailItem>({
+  id: 1,
+  agent: "alice",
+  kind: "mail",
+  message: 1,
+  status: "read",
+  edited: null,
+});
+
+export const reply = withDefaults<ReplyItem>({
+  id: 1,
+  agent: "alice",
+  kind: "reply",
+  text: "",
+  reasoning: "",
+  calling: "",
+  status: "streaming",
+  summary: false,
+  error: null,
+  retry_in: null,
+});
+
+export const toolCall = withDefaults<ToolItem>({
+  id: 1,
+  agent: "alice",
+  kind: "tool",
+  name: "publish",
+  arguments: "{}",
+  status: "running",
+  still_running: false,
+  result: "",
+  output: "",
+  confirmation: null,
+});
+
+export const inspection = withDefaults<Omit<Inspection, "view">>({
+  type: "inspection",
+  agent: "alice",
+  system_prompt: "Be kind.",
+  queue: [],
+  requests: [],
+  request: null,
+  body: "{}",
+  error: null,
+});
+
+export class FakePython implements Transport {
+  readonly commands: Command[] = [];
+  #listener: ((update: Update) => void) | null = null;
+  #frames = 0;
+
+  constructor(readonly state: Partial<State> = {}) {}
+
+  send(command: Command): void {
+    this.commands.push(command);
+  }
+
+  listen(listener: (update: Update) => void): () => void {
+    this.#listener = listener;
+    listener({ type: "state", state: { ...BLANK_STATE, ...this.state } });
+    return () => {
+      this.#listener = null;
+    };
+  }
+
+  get view(): string {
+    return this.commands[0]?.view ?? "";
+  }
+
+  /** The commands of one type, without their view. */
+  received(type: Action["type"]): object[] {
+    return this.commands
+      .filter((command) => command.type === type)
+      .map(({ type: _, view: __, ...rest }) => rest);
+  }
+
+  emit(update: Update): void {
+    this.#listener?.(update);
+  }
+
+  set(state: Partial<State>): void {
+    this.emit({ type: "state", state });
+  }
+
+  snapshot(items: Item[] = [], messages: BusMessage[] = []): void {
+    this.emit({ type: "snapshot", view: this.view, number: this.#frames, items, messages });
+  }
+
+  frame(changes: Partial<Frame>): void {
+    this.emit({ type: "frame", number: ++this.#frames, messages: [], items: [], deltas: [], ...changes });
+  }
+
+  loseFrame(): void {
+    this.#frames++;
+  }
+
+  refuse(command: Action["type"], why: string): void {
+    this.emit({ type: "refusal", view: this.view, command, message: why });
+  }
+}
