@@ -11,7 +11,7 @@ from ..core.replies import ChunkKind, Finish, Progress, Reply, ToolCall, Usage
 from .failures import Cause, Failure, reported
 from .framing import Event, EventReader
 
-LONGEST_REPLY = 2_000_000  # characters of text, reasoning and tool calls together
+LONGEST_REPLY = 4_000_000  # characters of text, reasoning and tool calls together
 MOST_CALLS = 1_000
 CHARACTERS_PER_TOKEN = 4
 
@@ -27,6 +27,10 @@ class OpenCall:
     def arguments(self) -> str:
         return mend("".join(self.fragments))
 
+    def finished(self, no_arguments: str) -> ToolCall:
+        arguments = self.arguments
+        return ToolCall(self.id, self.name, arguments if arguments.strip() else no_arguments)
+
     def is_whole(self) -> bool:
         try:
             msgspec.json.decode(self.arguments, type=dict)
@@ -38,9 +42,10 @@ class OpenCall:
 class Assembly(ABC, Generic[Event]):
     decoder: ClassVar[msgspec.json.Decoder[Any]]
 
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, request: Json) -> None:
         self.finish: Finish | None = None
         self._progress = progress
+        self._request = request
         self._reader: EventReader[Event] = EventReader(self.decoder)
         self._text: list[str] = []
         self._reasoning: list[str] = []
@@ -63,7 +68,7 @@ class Assembly(ABC, Generic[Event]):
         finish = self.finish or self._unmarked_finish()
         # A call that the token limit cut off before its arguments is not a call without arguments.
         no_arguments = "{}" if finish == "stop" else ""
-        calls = [ToolCall(call.id, call.name, call.arguments.strip() or no_arguments) for call in self._calls]
+        calls = [call.finished(no_arguments) for call in self._calls]
         state = self._reasoning_state() if author else None
         return Reply(
             mend("".join(self._text)),
@@ -108,14 +113,11 @@ class Assembly(ABC, Generic[Event]):
         raise Failure(Cause.PASSING, "The stream ended before the reply was complete.")
 
     def _add(self, kind: ChunkKind, parts: list[str], text: str) -> None:
-        self._size += len(text)
-        if self._size > LONGEST_REPLY:
-            raise _too_long(f"{LONGEST_REPLY:,} characters")
+        self._count(text)
         parts.append(text)
         self._progress.add(kind, text)
 
     def _count(self, kept: object) -> None:
-        """Charge the reply's limit for something that is kept but not shown."""
         self._size += len(str(kept))
         if self._size > LONGEST_REPLY:
             raise _too_long(f"{LONGEST_REPLY:,} characters")
@@ -129,6 +131,7 @@ class Assembly(ABC, Generic[Event]):
     def _extend_call(self, call: OpenCall, id: str | None, name: str | None, arguments: Any) -> None:
         # Some endpoints repeat the id and name on every fragment, and some change the id.
         if id and not call.id:
+            self._count(id)
             call.id = id
         if name and not call.name:
             call.name = name

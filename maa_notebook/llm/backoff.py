@@ -64,7 +64,7 @@ class Retries:
         self.taken += 1
         if failure.cause is Cause.BUSY:
             self._pause.extend(delay, str(failure))
-        delay = max(delay, self._pause.until - now)
+        delay = max(delay, self._pause.until - time.monotonic())
         progress.retrying(str(failure), delay)
         await asyncio.sleep(delay)
         return True

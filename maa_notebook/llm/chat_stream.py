@@ -61,8 +61,8 @@ class Chunk(Struct, gc=False, omit_defaults=True):
 class ChatAssembly(Assembly[Chunk]):
     decoder = msgspec.json.Decoder(Chunk)
 
-    def __init__(self, progress: Progress) -> None:
-        super().__init__(progress)
+    def __init__(self, progress: Progress, request: Json) -> None:
+        super().__init__(progress, request)
         self._at_index: dict[int | None, OpenCall] = {}
         self._reasoning_fields: dict[str, list[str]] = {}
         self._details: list[Json] = []
@@ -122,10 +122,10 @@ class ChatAssembly(Assembly[Chunk]):
         shown = ""
         for name, text in (("reasoning_content", delta.reasoning_content), ("reasoning", delta.reasoning)):
             if isinstance(text, str):
-                self._reasoning_fields.setdefault(name, []).append(text)
+                # Even an empty field is replayed.
+                self._reasoning_fields.setdefault(name, []).extend([text] if text else [])
+                self._count(text if shown else "")
                 shown = shown or text
-        if shown and delta.reasoning and shown != delta.reasoning:
-            self._count(delta.reasoning)
         for detail in delta.reasoning_details or ():
             self._take_detail(detail)
         if shown := shown or _text_in(delta.reasoning_details):
@@ -149,12 +149,20 @@ class ChatAssembly(Assembly[Chunk]):
         function = fragment.function or Function()
         if not (fragment.id or function.name or function.arguments or fragment.extra_content):
             return
+        # Some gateways end by sending each call once more, whole.
+        if fragment.id and function.name and any(self._repeats(fragment, function, c) for c in self._calls):
+            return
         call = self._call_continued_by(fragment, function) or self._start_call()
         self._at_index[fragment.index] = self._at_index[None] = call
         if fragment.extra_content:
             self._count(fragment.extra_content)
             call.extra_content = fragment.extra_content
         self._extend_call(call, fragment.id, function.name, function.arguments)
+
+    def _repeats(self, fragment: CallFragment, function: Function, call: OpenCall) -> bool:
+        same_call = (call.id, call.name) == (fragment.id, function.name)
+        in_same_place = self._at_index.get(fragment.index) is call or fragment.index is None
+        return same_call and in_same_place and function.arguments == call.arguments and call.is_whole()
 
     def _call_continued_by(self, fragment: CallFragment, function: Function) -> OpenCall | None:
         call = self._at_index.get(fragment.index)

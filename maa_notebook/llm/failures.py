@@ -10,10 +10,12 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
 
-from ..core.secrets import loggable
+from ..core.secrets import MASK, loggable
 
 LONGEST_MESSAGE = 600
 
+# The user's own client can sign in with a token that only the endpoint's refusal reveals.
+_WEB_TOKEN = re.compile(r"\beyJ[\w-]+\.[\w-]+\.[\w-]*")
 _BILLING = re.compile(
     r"insufficient_(user_)?quota|billing_(hard_limit|not_active|error)|arrearage|exceeded_current_quota"
     r"|insufficient[_ ](balance|credits|funds)|credit balance is too low"
@@ -61,7 +63,8 @@ def reported(body: Any, status: int = 200, headers: Mapping[str, str] | None = N
     text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
     said = text.lower()
     # Keys are hidden before shortening, which could cut one in half.
-    message = " ".join(loggable(_message_in(body) or text).split())[:LONGEST_MESSAGE].rstrip(".")
+    message = _WEB_TOKEN.sub(MASK, loggable(_message_in(body) or text))
+    message = " ".join(message.split())[:LONGEST_MESSAGE].rstrip(".")
     opening = "The endpoint reported an error" if status == 200 else f"The endpoint answered HTTP {status}"
     if status == 200 and (code := re.search(r'"(?:code|status|status_code)": "?([45]\d\d)\b', said)):
         status = int(code[1])

@@ -22,6 +22,8 @@ class EventReader(Generic[Event]):
         self._after_return = False
 
     def feed(self, piece: bytes) -> list[Event]:
+        if self.done:
+            return []
         events = []
         decode = self._decoder.decode
         for line in self._whole_lines(piece):
@@ -35,14 +37,15 @@ class EventReader(Generic[Event]):
                 except (ValueError, RecursionError):
                     pass
             events += self._unusual(line)
+            if self.done:
+                break
         return events
 
     def close(self) -> list[Event]:
         """Return the last event if only its line ending is missing. Half an event is dropped."""
-        events = self.feed(b"\r")
-        if self._open_event:
-            self.done = False
-        return events
+        if b"data: [DONE".startswith(self._open_line):
+            return []
+        return self.feed(b"\n")
 
     def decode(self, payload: bytes | bytearray) -> Event | None:
         """Decode forgivingly: raw control characters, NaN, bad UTF-8 and half an emoji all occur."""
@@ -84,7 +87,7 @@ class EventReader(Generic[Event]):
         return []
 
     def _data(self, payload: bytes) -> list[Event]:
-        if payload == b"[DONE]":
+        if payload == b"[DONE]" and not self._open_event:
             self.done = True
         elif self._open_event or payload.startswith(b"{"):
             # One event may span several data lines.

@@ -26,7 +26,10 @@ class StreamedResponse(httpx2.Response):
         self._source = source
 
     async def aiter_bytes(self, chunk_size: int | None = None) -> AsyncGenerator[bytes, None]:
-        while piece := await self._source.content.readany():
+        content = self._source.content
+        while not self.is_closed:
+            piece = await content.readany()
+            self.is_closed = content.at_eof()
             yield piece
 
     async def aclose(self) -> None:
@@ -40,8 +43,6 @@ class HttpClient(httpx2.AsyncClient):
     def __init__(self, url: str, silence: float | None, use_proxy: bool) -> None:
         super().__init__(transport=httpx2.AsyncBaseTransport())
         self._url = URL(url)
-        self._request: httpx2.Request | None = None
-        self._headers_given: list[tuple[str, str]] = []
         proxy = _proxy_for(self._url) if use_proxy else None
         self._options: dict[str, Any] = {
             "proxy": proxy,
@@ -52,8 +53,9 @@ class HttpClient(httpx2.AsyncClient):
         }
 
     def build_request(self, method: str, url: httpx2.URL | str, **options: Any) -> httpx2.Request:
+        # Only `send` reads this request, so its parts travel as they are.
         extensions = {"headers": options["headers"], "body": options["content"]}
-        return httpx2.Request(method, _UNUSED, stream=httpx2.AsyncByteStream(), extensions=extensions)
+        return httpx2.Request(method, self.base_url, stream=httpx2.AsyncByteStream(), extensions=extensions)
 
     async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
         given = request.extensions
@@ -63,9 +65,6 @@ class HttpClient(httpx2.AsyncClient):
             return StreamedResponse(response, request)
         async with response:
             raise await _refusal(response)
-
-
-_UNUSED = httpx2.URL("http://unused")
 
 
 async def _refusal(response: aiohttp.ClientResponse) -> Failure:

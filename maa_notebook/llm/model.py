@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 class Dialect(NamedTuple):
     path: str
     fields: Callable[[Sequence[Json], Sequence[Json], str, Quirks], Json]
-    assembly: Callable[[Progress], Assembly[Any]]
+    assembly: Callable[[Progress, Json], Assembly[Any]]
 
 
 _DIALECTS = {
@@ -146,6 +146,10 @@ class LLM(Strict):
     def __repr__(self) -> str:
         return f"LLM({self.model!r}, api={self.api!r})"
 
+    def __getstate__(self) -> Json:
+        # A copy, such as one sent to a worker process, makes its own connections.
+        return {name: value for name, value in vars(self).items() if name != "_transport"}
+
     def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
         """Return the exact request body for a chat-style history and tool schemas, with any key masked."""
         fields = self._dialect.fields(messages, tools, self._author, self._quirks)
@@ -156,20 +160,26 @@ class LLM(Strict):
     async def complete(self, build_body: Callable[[], Json], progress: Progress) -> Reply:
         """Stream one reply, adapting to refusals and retrying passing failures, or raise `ModelError`."""
         retries = Retries(self._max_retries, self._pause)
-        quirks, body = self._quirks, build_body()
+        known = quirks = self._quirks
+        body = build_body()
         while True:
             await self._pause.wait(progress)
             try:
                 return await self._attempt(body, progress)
             except Failure as error:
                 failure = error
-            if lesson := next(iter(lessons(failure, quirks)), None):
-                self._quirks |= {lesson}
-                quirks, refused, body = self._quirks, body, build_body()
+            # Measured against the quirks that shaped this body: another agent may have learned more since.
+            for lesson in lessons(failure, quirks):
+                quirks = self._quirks = self._quirks | quirks | {lesson}
+                refused, body = body, build_body()
                 if body != refused:
-                    continue
-            if not await retries.wait_after(failure, progress):
-                raise model_error(failure, self._settings, retries.taken + 1)
+                    progress.retrying(str(failure), 0.0)
+                    break
+            else:
+                if not await retries.wait_after(failure, progress):
+                    # The same complaint again means that its words were misread.
+                    self._quirks -= set(lessons(failure, known))
+                    raise model_error(failure, self._settings, retries.taken + 1)
 
     async def _attempt(self, body: Json, progress: Progress) -> Reply:
         body = self._parameters.unmasked(body)
@@ -177,7 +187,7 @@ class LLM(Strict):
             encoded = msgspec.json.encode(body)
         except (TypeError, ValueError) as error:
             raise ModelError(f"The request is not JSON ({error}). Check what before_call returns.") from None
-        assembly = self._dialect.assembly(progress)
+        assembly = self._dialect.assembly(progress, body)
         await self._transport.stream(body, encoded, assembly)
         return assembly.reply(len(encoded), self._author)
 

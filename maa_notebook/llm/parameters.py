@@ -19,6 +19,8 @@ _SET_BY_AGENTS = {
     "tools": "Pass tools to Agent(tools=...).",
     "stream": "Replies always stream.",
 }
+# Setting the reasoning effort, say, should not turn off the summaries that are asked for by default.
+_EXTENDED = ("reasoning", "include", "stream_options")
 _NEED_TOOLS = ("tool_choice", "parallel_tool_calls")
 
 
@@ -47,6 +49,8 @@ class Parameters:
         for name, value in self._shown.items():
             if value is None or (name in _NEED_TOOLS and "tools" not in body):
                 body.pop(name, None)
+            elif name in _EXTENDED and name in body and isinstance(value, type(body[name])):
+                body[name] = _combined(body[name], value)
             else:
                 body[name] = value
 
@@ -56,6 +60,12 @@ class Parameters:
         return body | {
             n: _restored(body[n], self._shown[n], self._real[n]) for n in self._secret if n in body
         }
+
+
+def _combined(default: Any, given: Any) -> Any:
+    if isinstance(default, dict):
+        return {key: value for key, value in (default | given).items() if value is not None}
+    return [*default, *(item for item in given if item not in default)]
 
 
 def _restored(value: Any, shown: Any, real: Any) -> Any:

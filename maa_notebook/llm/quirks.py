@@ -13,7 +13,7 @@ def _demanded(field: str) -> str:
 
 
 class Quirk(Enum):
-    """Each value is a pattern for the refusal that teaches it. The first match wins."""
+    """Each value is a pattern for the refusal that teaches it. They are tried in this order."""
 
     NEEDS_REASONING_CONTENT = _demanded("reasoning_content")
     NEEDS_THOUGHT_SIGNATURE = _demanded("thought.?signature")
@@ -27,7 +27,6 @@ class Quirk(Enum):
     NO_INCLUDE = r"encrypted.content|[\"'`]include\b"
     NO_REASONING_SUMMARY = r"reasoning.summar"
     NO_REASONING = r"[\"'`.]reasoning\\?[\"'`:]|(field|property|parameter|argument)\W+reasoning\b"
-    NO_STORE = r"[\"'`.]store\\?[\"'`:]"
     NO_USER_AFTER_TOOL = r"\buser\b.{0,40}(after|follow).{0,30}\btool\b"
     ALTERNATING_ROLES = r"must alternate|should alternate|(successive|consecutive) (user|assistant|messages)"
     NO_SYSTEM_ROLE = r"system (role|messages?) (is |are )?not supported|developer instruction is not enabled"

@@ -23,12 +23,10 @@ def responses_fields(
     if Quirk.NO_REASONING_ITEMS in quirks:
         author = None
     items = [item for message in reshaped(messages, quirks) for item in _items(message, author)]
-    fields: Json = {"input": items, "stream": True}
+    fields: Json = {"input": items, "stream": True, "store": False}
     if tools:
         # This API defaults to strict schemas, which forbid optional parameters.
         fields["tools"] = [{"strict": False, **_flat(tool, "function")} for tool in tools]
-    if Quirk.NO_STORE not in quirks:
-        fields["store"] = False
     if Quirk.NO_INCLUDE not in quirks:
         fields["include"] = ["reasoning.encrypted_content"]
     if not quirks & {Quirk.NO_REASONING_SUMMARY, Quirk.NO_REASONING}:

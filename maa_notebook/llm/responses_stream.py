@@ -52,8 +52,8 @@ class StreamEvent(Response, gc=False):
 class ResponsesAssembly(Assembly[StreamEvent]):
     decoder = msgspec.json.Decoder(StreamEvent)
 
-    def __init__(self, progress: Progress) -> None:
-        super().__init__(progress)
+    def __init__(self, progress: Progress, request: Json) -> None:
+        super().__init__(progress, request)
         # Servers name a call by its position, by its item's id or by its own id, and not always the same way.
         self._call_named: dict[int | str, OpenCall] = {}
         self._done: list[Item] = []
@@ -63,6 +63,8 @@ class ResponsesAssembly(Assembly[StreamEvent]):
         return self.finish is not None
 
     def _take(self, event: StreamEvent) -> None:
+        if self.closed:
+            return
         if event.error or event.type == "error":
             raise reported(event.error or {"code": event.code, "message": event.message})
         match event.type.removeprefix("response."):
@@ -97,11 +99,19 @@ class ResponsesAssembly(Assembly[StreamEvent]):
                 self._take_item(item, index)
         if response.usage:
             self._set_usage(response.usage.get("input_tokens"), response.usage.get("output_tokens"))
-        if "incomplete" not in (status, response.status):
-            self.finish = "stop"
+        if (response.incomplete_details or {}).get("reason") == "content_filter":
+            self.finish = "content_filter"
+        elif "incomplete" in (status, response.status) or self._used_every_token():
+            self.finish = "length"
         else:
-            filtered = (response.incomplete_details or {}).get("reason") == "content_filter"
-            self.finish = "content_filter" if filtered else "length"
+            self.finish = "stop"
+
+    def _used_every_token(self) -> bool:
+        # llama.cpp calls a reply completed even when the limit ended it.
+        limit = self._request.get("max_output_tokens")
+        return (
+            isinstance(limit, int) and self._usage is not None and 0 < limit <= self._usage.completion_tokens
+        )
 
     def _take_item(self, item: Item, index: int | None) -> None:
         """Take a finished item, and whatever of it did not come as deltas."""

@@ -66,11 +66,12 @@ class ScriptedLLM(Strict):
 
     async def complete(self, build_body: Callable[[], Json], progress: Progress) -> Reply:
         """Stream the next reply."""
-        messages = build_body()["messages"]
+        body = build_body()
+        messages = body["messages"]
         reply = await self._next_reply(messages)
         if isinstance(reply, Exception):
             raise reply
-        assembly = ChatAssembly(progress)
+        assembly = ChatAssembly(progress, body)
         for delta in _deltas(reply, messages):
             assembly.feed(_event({"delta": delta}))
             await asyncio.sleep(self._delay)
@@ -110,6 +111,10 @@ def _checked(reply: Any) -> Scripted:
 
 
 def _is_call(call: object) -> bool:
+    try:
+        json.dumps(call)
+    except (TypeError, ValueError):
+        return False
     return (
         isinstance(call, dict)
         and call.keys() <= {"name", "arguments"}

@@ -1,22 +1,22 @@
 """Send one request through the openai SDK and feed its stream to an assembly."""
 
 import asyncio
-import ssl
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing
 from typing import Any
 from urllib.parse import urlencode
 
-import aiohttp
 import httpx2
 import openai
+from openai._models import FinalRequestOptions
 
-from ..core.errors import describe
 from ..core.frozen import Json
 from .assembly import Assembly
 from .credentials import hide_keys
-from .failures import Cause, Failure, reported
-from .http_client import HttpClient
+from .failures import Failure
+from .http_client import CONNECT_TIMEOUT, HttpClient
+from .network_errors import failure_behind
 from .settings import Settings
 
 # Seconds of silence to sit through once the reply is whole: for its usage, and then for the end of the
@@ -32,72 +32,16 @@ class Transport(ABC):
     async def stream(self, body: Json, encoded: bytes, assembly: Assembly[Any]) -> None:
         """Raise `Failure` for whatever goes wrong on the way."""
         try:
-            response = await self._post(body, encoded)
+            async with aclosing(await self._post(body, encoded)) as response:
+                await _read(response, assembly)
         except Failure:
             raise
         except Exception as error:
-            raise self._failure(error) from None
-        pieces = response.aiter_bytes()
-        try:
-            async for piece in pieces:
-                assembly.feed(piece)
-                if assembly.finish or assembly.closed:
-                    await _read_the_rest(pieces, assembly)
-                    break
-        except _NETWORK_ERRORS as error:
             if not (assembly.finish or assembly.closed):
-                raise self._failure(error) from None
-        finally:
-            await pieces.aclose()
-            await response.aclose()
+                raise failure_behind(error, self._silence) from None
 
     @abstractmethod
     async def _post(self, body: Json, encoded: bytes) -> httpx2.Response: ...
-
-    def _failure(self, error: BaseException) -> Failure:
-        if isinstance(error, openai.APIStatusError):
-            return reported(error.response.content, error.status_code, error.response.headers)
-        causes = list(_causes(error))
-
-        def found(*kinds: type[BaseException]) -> BaseException | None:
-            return next((cause for cause in causes if isinstance(cause, kinds)), None)
-
-        if untrusted := found(ssl.SSLCertVerificationError):
-            return Failure(
-                Cause.FINAL,
-                f"The endpoint's certificate is not trusted ({untrusted}). "
-                "If a private authority signed it, name that authority's file in SSL_CERT_FILE.",
-            )
-        if proxy := found(
-            aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError, httpx2.ProxyError
-        ):
-            # The error's own text can hold the proxy's password.
-            status = f" (HTTP {proxy.status})" if isinstance(proxy, aiohttp.ClientHttpProxyError) else ""
-            return Failure(
-                Cause.FINAL,
-                f"The proxy did not connect{status}. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY.",
-            )
-        if unreachable := found(*_CONNECT_ERRORS):
-            reason = getattr(unreachable, "strerror", None) or type(unreachable).__name__
-            return Failure(Cause.UNREACHABLE, f"The endpoint could not be reached ({reason}).")
-        if found(TimeoutError, httpx2.TimeoutException):
-            return Failure(
-                Cause.PASSING,
-                f"The endpoint timed out: it sent nothing for {self._silence:g} seconds. "
-                "LLM(timeout=...) gives a slow model longer.",
-            )
-        if found(*_NETWORK_ERRORS, openai.APIConnectionError):
-            return Failure(Cause.PASSING, "The connection broke before the reply was complete.")
-        return Failure(Cause.FINAL, f"The request could not be sent. {describe(error)}")
-
-
-_CONNECT_ERRORS = (
-    aiohttp.ClientConnectorError,
-    aiohttp.ConnectionTimeoutError,
-    httpx2.ConnectError,
-    httpx2.ConnectTimeout,
-)
-_NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, httpx2.RequestError, OSError)
 
 
 class _Sdk(openai.AsyncOpenAI):
@@ -122,10 +66,11 @@ class OwnTransport(Transport):
     ) -> None:
         super().__init__(silence)
         address = settings.address
+        # Once more, for an LLM that was copied here from another process.
+        hide_keys([{"api_key": settings.api_key}, headers, query])
         query = {**address.query, **query}
         url = address.url + path + (f"?{urlencode(query)}" if query else "")
-        self._url = address.url + path
-        self._sdk = sdk = _Sdk(
+        sdk = _Sdk(
             api_key=settings.api_key or "none",
             base_url=address.url,
             max_retries=0,
@@ -142,12 +87,15 @@ class OwnTransport(Transport):
         overrides: dict[str, Any] = {"x-stainless-retry-count": openai.omit}
         if not settings.api_key:
             overrides["Authorization"] = f"Basic {address.login}" if address.login else openai.omit
-        self._options: openai.RequestOptions = {"headers": {**overrides, **headers}}
+        self._request: Callable[..., Awaitable[httpx2.Response]] = sdk.request
+        # What `post()` would build for each request, at a tenth of the request's whole cost.
+        self._options = FinalRequestOptions.construct(
+            method="post", url=address.url + path, headers={**overrides, **headers}
+        )
 
     async def _post(self, body: Json, encoded: bytes) -> httpx2.Response:
-        return await self._sdk.post(
-            self._url, cast_to=httpx2.Response, content=encoded, options=self._options, stream=True
-        )
+        options = self._options.model_copy(update={"content": encoded})
+        return await self._request(httpx2.Response, options, stream=True)
 
 
 class UsersTransport(Transport):
@@ -168,7 +116,7 @@ class UsersTransport(Transport):
             "headers": headers,
             "params": query,
             "max_retries": 0,
-            "timeout": openai.Timeout(silence, connect=10.0),
+            "timeout": openai.Timeout(silence, connect=CONNECT_TIMEOUT),
             "security": {"bearer_auth": True},
         }
 
@@ -178,24 +126,22 @@ class UsersTransport(Transport):
             response = await self._client.post(
                 self._path, cast_to=httpx2.Response, body=body, options=self._options, stream=True
             )
-        except openai.APIError as error:
-            hide_keys(dict(error.request.headers))
-            raise
-        # A token provider gives a new key from time to time.
+        finally:
+            # A provider function gives a new key from time to time.
+            hide_keys({"api_key": self._client.api_key})
         hide_keys(dict(response.request.headers))
         return response
 
 
-async def _read_the_rest(pieces: AsyncIterator[bytes], assembly: Assembly[Any]) -> None:
-    while True:
-        async with asyncio.timeout(WAIT_FOR_END if assembly.closed else WAIT_FOR_USAGE):
-            piece = await anext(pieces, None)
-        if piece is None or assembly.closed:
-            return
-        assembly.feed(piece)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+async def _read(response: httpx2.Response, assembly: Assembly[Any]) -> None:
+    async with aclosing(response.aiter_bytes()) as pieces:
+        async for piece in pieces:
+            assembly.feed(piece)
+            if assembly.finish or assembly.closed:
+                break
+        while not (response.is_closed or assembly.closed):
+            async with asyncio.timeout(WAIT_FOR_USAGE):
+                assembly.feed(await anext(pieces, b""))
+        if not response.is_closed:
+            async with asyncio.timeout(WAIT_FOR_END):
+                await anext(pieces, None)

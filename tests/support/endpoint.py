@@ -174,7 +174,7 @@ class Endpoint:
 
     async def _send(self, incoming: web.BaseRequest, response: web.StreamResponse, reply: Json) -> None:
         await response.prepare(incoming)
-        for part in wire_parts(reply):
+        for part in () if incoming.method == "HEAD" else wire_parts(reply):
             if part is STALL:
                 await self._released.wait()
             elif part is CUT:

@@ -1,0 +1,158 @@
+"""Real llama.cpp servers, with SmolLM2."""
+
+import asyncio
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from maa_notebook.core.errors import ContextOverflow, DefinitionError, ModelError, StateError, UsageError
+from maa_notebook.core.replies import Reply, ToolCall
+from maa_notebook.llm import LLM
+from tests.llm.calling import ADD, Heard, after, ask, error_of
+from tests.support.endpoint import refuse
+from tests.support.smollm import gguf_path, serving
+
+# The first test to need a model downloads and converts it.
+pytestmark = pytest.mark.timeout(600)
+
+APIS = ["chat", "responses"]
+STORY = [{"role": "user", "content": "Write a long story about a lighthouse."}]
+ENDLESS = {"extra_body": {"ignore_eos": True}}
+
+
+@pytest.fixture(scope="module")
+def small():
+    with serving("135M") as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def big():
+    with serving("1.7B") as served:
+        yield served
+
+
+def local(**params):
+    return LLM.local(gguf_path("135M"), context=2048, threads=1, **params)
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_a_real_reply_streams_until_its_token_limit(small, api):
+    heard = Heard()
+    reply = await ask(LLM(**small, api=api, max_tokens=12, **ENDLESS), STORY, heard=heard)
+    assert len(heard.pieces) > 1
+    assert (reply.text, reply.finish) == (heard.text(), "length")
+    assert (reply.usage.completion_tokens, reply.usage.estimated) == (12, False)
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_a_real_server_accepts_a_history_with_tools_and_mail(small, api):
+    history = [*after(Reply("Adding.", calls=(ToolCall("call_1", "add", '{"a": 1, "b": 2}'),))), *STORY]
+    heard = Heard()
+    reply = await ask(LLM(**small, api=api, max_tokens=4), history, [ADD], heard)
+    assert (reply.usage.estimated, heard.retries) == (False, [])
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_a_real_overflow_is_recognised(small, api):
+    with pytest.raises(ContextOverflow):
+        await ask(LLM(**small, api=api), [{"role": "user", "content": "word " * 9_000}])
+
+
+async def test_the_server_refuses_a_wrong_key(small):
+    assert "HTTP 401" in await error_of(LLM(**small | {"api_key": "wrong"}))
+
+
+@pytest.mark.big_model
+@pytest.mark.parametrize("api", APIS)
+async def test_a_real_model_calls_a_tool_and_reads_its_result(big, api):
+    llm = LLM(**big, api=api, temperature=0, max_tokens=64)
+    question = [{"role": "user", "content": "Use the add tool to add 1 and 2."}]
+    reply = await ask(llm, question, [ADD])
+    assert [(call.name, json.loads(call.arguments)) for call in reply.calls] == [("add", {"a": 1, "b": 2})]
+    assert "3" in (await ask(llm, after(reply, question), [ADD])).text
+
+
+async def test_agents_stream_at_once_and_a_crash_is_an_error_that_a_retry_mends(monkeypatch, serve):
+    llm, listeners = local(**ENDLESS), [Heard() for _ in range(3)]
+    monkeypatch.setenv("no_proxy", "other.invalid")
+    monkeypatch.setenv("http_proxy", serve(refuse(502, "A proxy cannot reach this computer")).url)
+    asking = [asyncio.create_task(error_of(llm, STORY, heard=heard)) for heard in listeners]
+    await asyncio.gather(*(heard.started.wait() for heard in listeners))
+    assert not any(task.done() for task in asking)
+
+    llm._server.process.kill()
+
+    assert all("process ended" in error for error in await asyncio.gather(*asking))
+    reply = await llm.complete(lambda: llm.body(STORY, []) | {"max_tokens": 3}, Heard())
+    assert reply.usage.completion_tokens == 3
+    assert repr(llm) == "LLM.local('SmolLM2-135M-Instruct-Q8_0')"
+
+
+def test_the_server_ends_when_its_llm_is_dropped():
+    process = local()._server.process
+    assert process.poll() is not None
+
+
+async def test_the_server_ends_when_its_kernel_is_killed():
+    code = f"from maa_notebook import LLM; llm = LLM.local({str(gguf_path('135M'))!r}, threads=1)"
+    code += "; print(llm.base_url, llm._settings.api_key, flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as kernel:
+        url, key = kernel.stdout.readline().split()
+        llm, heard = LLM("m", base_url=url, api_key=key, max_retries=0, **ENDLESS), Heard()
+        asking = asyncio.create_task(error_of(llm, STORY, heard=heard))
+        await heard.started.wait()
+        kernel.kill()
+    assert "connection broke" in await asking
+
+
+def test_a_file_that_is_no_model_is_explained():
+    with pytest.raises(UsageError, match=r"no file 'missing\.gguf'.*owner/repository/file\.gguf"):
+        LLM.local("missing.gguf")
+    Path("page.gguf").write_text("<html>")
+    with pytest.raises(UsageError, match="not a GGUF model"):
+        LLM.local("page.gguf")
+    with gguf_path("135M").open("rb") as whole:
+        Path("torn.gguf").write_bytes(whole.read(10_000))
+    with pytest.raises(ModelError, match=r"could not load .*torn\.gguf \(exit code"):
+        LLM.local("torn.gguf")
+
+
+def test_mistakes_are_found_before_any_download(monkeypatch):
+    with pytest.raises(DefinitionError, match="Did you mean 'threads'"):
+        LLM.local("missing.gguf", thread=2)
+    with pytest.raises(DefinitionError, match="takes no api_key"):
+        LLM.local("missing.gguf", api_key="k")
+    with pytest.raises(UsageError, match="context is a whole number"):
+        LLM.local("missing.gguf", context=0)
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    with pytest.raises(StateError, match=r"\.\[local\]"):
+        LLM.local("missing.gguf")
+
+
+def run_with_hub(hub, arguments):
+    code = f"from maa_notebook.llm import LLM; print(LLM.local({arguments}))"
+    settings = {"HF_ENDPOINT": hub.url.removesuffix("/v1"), "HF_HOME": str(Path("hub").absolute())}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | settings
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=environment)
+
+
+def test_a_model_is_downloaded_from_the_hub(serve):
+    model = gguf_path("135M").read_bytes()
+    headers = {"x-repo-commit": "0" * 40, "etag": "abc", "content-length": str(len(model))}
+    hub = serve({"status": 200, "headers": headers, "events": [model]})
+    done = run_with_hub(hub, "'owner/repository/tiny.gguf', threads=1")
+    assert done.stdout == "LLM.local('tiny')\n", done.stderr
+    assert "/owner/repository/resolve/main/tiny.gguf" in [request.path for request in hub.requests]
+
+
+def test_a_refused_download_says_how_to_name_another_model(serve):
+    error = run_with_hub(serve(refuse(403, "Forbidden")), "").stderr.splitlines()[-1]
+    assert "Qwen3.5-4B-Q4_K_M.gguf could not be downloaded" in error
+    assert '(HTTP 403). Check the name and the network, or name another model: LLM.local("path' in error
