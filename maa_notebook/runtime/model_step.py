@@ -81,12 +81,12 @@ class ModelStep:
         with run.log:
             follow_up = self._cure_overflow() if overflow else ()
             curable = overflow and not self._summarises and compaction.can_compact(agent.messages)
-            if overflow:
-                text += (
-                    " Call `await agent.compact()` or press Compact to turn the older turns into a summary."
-                    if curable
-                    else " Compacting cannot help: shorten agent.messages, the system prompt or the tools."
-                )
+            if follow_up:
+                text += " Trying a shorter summary." if self._summarises else " Summarising the older turns."
+            elif curable:
+                text += " Press Compact or call `await agent.compact()` to summarise the older turns."
+            elif overflow:
+                text += " Compacting cannot help: shorten agent.messages, the system prompt or the tools."
             failure = ev.ModelCallFailed(
                 agent.name, text, curable, run.draft.text("text"), run.draft.text("reasoning")
             )

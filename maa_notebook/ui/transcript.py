@@ -185,7 +185,8 @@ class Transcript:
         queued = self._panes[event.agent].queued
         before = {item["message"]: item for item in queued[event.start : event.stop]}
         after = [
-            before.pop(message.id, None) or self._add_mail(event.agent, message) for message in event.messages
+            before.pop(message.id) if message.id in before else self._add_mail(event.agent, message)
+            for message in event.messages
         ]
         for item, message in zip(after, event.messages, strict=True):
             original = self.messages[message.id - 1]["content"]

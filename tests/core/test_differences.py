@@ -1,0 +1,62 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from maa_notebook.core import compaction
+from maa_notebook.core.history import assistant_turn, splice, tool_turn, unanswered_calls, with_unique_ids
+from maa_notebook.core.replies import Reply, ToolCall
+from maa_notebook.core.requests import difference, rebuild
+
+digits = st.lists(st.integers(0, 3), max_size=6)
+bodies = st.dictionaries(st.sampled_from("abc"), digits | st.none() | st.booleans() | st.integers(0, 2))
+seeded = settings(derandomize=True, deadline=None)
+
+
+@seeded
+@given(digits, digits)
+def test_a_splice_turns_one_list_into_the_other(old, new):
+    start, stop, items = splice(old, new)
+    assert [*old[:start], *items, *old[stop:]] == new
+
+
+@seeded
+@given(st.lists(bodies, min_size=1, max_size=6))
+def test_a_request_is_rebuilt_from_its_differences(sequence):
+    patches = [difference("a", old, new) for old, new in zip([{}, *sequence], sequence, strict=False)]
+    assert rebuild(patches) == sequence[-1]
+
+
+def test_a_request_logs_only_what_is_new():
+    old = {"model": "m", "messages": ["prompt", "a", "b"]}
+    sent = difference("a", old, {"model": "m", "messages": ["other prompt", "a", "b", "c"]})
+    assert (sent.fields, sent.lists["messages"].changed) == ({}, {0: "other prompt", 3: "c"})
+
+
+@seeded
+@given(st.lists(st.sampled_from(["", "x", "y", "c00000001", "c00000002"])), st.sets(st.sampled_from("xz")))
+def test_each_call_gets_an_id_of_its_own(ids, used):
+    calls = with_unique_ids([ToolCall(id, "f", str(n)) for n, id in enumerate(ids)], used)
+    assert [call.arguments for call in calls] == [str(n) for n in range(len(ids))]
+    assert len({call.id for call in calls} - used - {""}) == len(ids)
+
+
+@st.composite
+def histories(draw):
+    history = [{"role": "user", "content": "task"}, assistant_turn(Reply("on it"))]
+    for number, (calls, size) in enumerate(
+        draw(st.lists(st.tuples(st.integers(-1, 3), st.integers(1, 3000))))
+    ):
+        made = tuple(ToolCall(f"{number}-{n}", "f", "{}") for n in range(calls))
+        history.append(
+            {"role": "user", "content": "u" * size} if calls < 0 else assistant_turn(Reply("a", calls=made))
+        )
+        history += [tool_turn(call.id, "r" * size) for call in made]
+    return history
+
+
+@seeded
+@given(histories(), st.integers(0, 6))
+def test_a_summary_parts_no_call_from_its_results_and_leaves_new_mail(history, halvings):
+    history.append({"role": "user", "content": "new mail"})
+    cut, _text = compaction.portion(history, halvings)
+    assert 0 < cut < len(history)
+    assert unanswered_calls(history[:cut]) == unanswered_calls(history[cut:]) == []
