@@ -128,10 +128,11 @@ describe("the composer", () => {
     },
   );
 
-  test("it addresses the enlarged agent, and gets its text back if that is refused", () => {
+  test("it addresses the enlarged agent even if that leaves, and gets its text back when refused", () => {
     const python = show();
     click("Enlarge bob");
     type("Message", "go");
+    act(() => python.set({ agents: [agent()], selected: null }));
     fireEvent.keyDown(field("Message"), { key: "Enter" });
     expect(python.received("instruct")).toEqual([{ content: "go", agent: "bob" }]);
     expect(field("Message").value).toBe("");

@@ -17,7 +17,7 @@ test("a filter needs every word, in any field and any case, and the agent at eit
   expect(ids("carol", "alice")).toEqual([3]);
 });
 
-test("every arrow ends in its party's lane, or in the shared last one", () => {
+test("every arrow ends in its party's lane, or in the shared one", () => {
   const name = fc.nat(30).map((number) => `agent ${number}`);
   const messages = fc.array(fc.record({ sender: name, recipients: fc.uniqueArray(name) }).map(message));
   fc.assert(

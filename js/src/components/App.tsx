@@ -9,6 +9,11 @@ import { History } from "./history/History";
 import { Panes } from "./panes/Panes";
 import { useKeptFocus } from "./useKeptFocus";
 
+/** A notebook's shortcuts match whichever element has the focus, before Jupyter looks at its ancestors. */
+function suppressShortcuts({ target }: FocusEvent): void {
+  if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "true");
+}
+
 export function App() {
   const { room, navigation } = useView();
   const root = useKeptFocus();
@@ -20,6 +25,7 @@ export function App() {
       lang={labels.language}
       data-live={room.live.value ? "" : undefined}
       data-lm-suppress-shortcuts="true"
+      onFocusIn={suppressShortcuts}
       // A click on plain text must keep the focus here, or the next key would be a notebook command.
       tabIndex={-1}
     >

@@ -1,4 +1,5 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
+import { useSignal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
 import { labels } from "../labels";
 import { AgentSelect } from "./common/AgentSelect";
 import { Button } from "./common/Button";
@@ -11,10 +12,12 @@ const IME_KEY_CODE = 229;
 export function Composer() {
   const { room } = useView();
   const recipient = useSignal<string | null>(null);
-  useSignalEffect(() => {
-    recipient.value = room.state.selected.value;
-  });
+  const selected = room.state.selected.value;
   const text = room.drafts.get("instruction") ?? "";
+  useLayoutEffect(() => {
+    // Going back to the grid must not turn a half-written instruction for one agent into a broadcast.
+    if (selected !== null || text === "") recipient.value = selected;
+  }, [selected]);
   const ready = room.live.value && text.trim() !== "";
   const send = () => room.instruct(recipient.value);
 

@@ -16,6 +16,8 @@ export function TextArea({ label, code = false, onInput, ...passed }: Props) {
       aria-label={label}
       rows={passed.value.split("\n", 8).length}
       spellcheck={!code}
+      // JupyterLab cancels line breaks inside a cell, from a listener that it adds after this one.
+      onBeforeInput={(event) => event.stopImmediatePropagation()}
       onInput={(event) => onInput(event.currentTarget.value)}
     />
   );

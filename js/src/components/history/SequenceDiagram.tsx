@@ -36,8 +36,9 @@ export function SequenceDiagram({ messages }: { messages: readonly BusMessage[] 
 /** Styles place each part by its lane, so that the diagram stretches with the widget. */
 function Arrow({ message, lanes }: { message: BusMessage; lanes: Lanes }) {
   const { navigation } = useView();
-  const { from, to } = lanes.route(message);
+  const { from, to, ambiguous } = lanes.route(message);
   const first = Math.min(from, ...to);
+  const span = Math.max(from, ...to) - first;
   const text = excerpt(message);
   const description = `${author(message)} ▶ ${addressee(message)}: ${text}`;
   return (
@@ -45,12 +46,14 @@ function Arrow({ message, lanes }: { message: BusMessage; lanes: Lanes }) {
       type="button"
       class="maa-arrow"
       data-role={message.role}
-      style={{ "--maa-lane": first, "--maa-span": Math.max(from, ...to) - first }}
+      style={{ "--maa-lane": first, "--maa-span": span }}
       aria-label={description}
       title={description}
       onClick={() => navigation.reveal(message)}
     >
-      <span class="maa-arrow-text">{text}</span>
+      <span class="maa-arrow-text" data-beside={span === 0 ? "" : undefined}>
+        {ambiguous ? description : text}
+      </span>
       <span class="maa-arrow-line" />
       <span class="maa-arrow-end" style={{ "--maa-lane": from }} />
       {to.map(

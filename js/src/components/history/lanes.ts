@@ -3,34 +3,46 @@
 import { labels } from "../../labels";
 import type { BusMessage } from "../../protocol";
 
-export const MAX_LANES = 16;
+export const MAX_LANES = 12;
 
 /** An agent's name, or null for the person who gives instructions. */
 type Party = string | null;
 
 const senderOf = ({ role, sender }: BusMessage): Party => (role === "user" ? null : sender);
 
+/** In the order in which they appear, stopping once there are too many. */
+function partiesOf(messages: readonly BusMessage[]): Party[] {
+  const parties = new Set<Party>();
+  for (const message of messages) {
+    for (const party of [senderOf(message), ...message.recipients]) parties.add(party);
+    if (parties.size > MAX_LANES) break;
+  }
+  return [...parties];
+}
+
 export class Lanes {
   readonly titles: string[];
-  readonly #index = new Map<Party, number>();
+  readonly #index: Map<Party, number>;
 
-  /** Parties stand in the order in which they first appear. Those past the last lane share it. */
+  /** If the parties are too many, those of the latest messages get lanes and the rest share the first. */
   constructor(messages: readonly BusMessage[]) {
-    const parties = new Set<Party>();
-    for (const message of messages) {
-      parties.add(senderOf(message));
-      for (const recipient of message.recipients) parties.add(recipient);
-      if (parties.size > MAX_LANES) break;
-    }
-    const crowded = parties.size > MAX_LANES;
-    const named = [...parties].slice(0, crowded ? MAX_LANES - 1 : MAX_LANES);
-    for (const party of named) this.#index.set(party, this.#index.size);
-    this.titles = named.map((party) => party ?? labels.mail.instruction);
-    if (crowded) this.titles.push(labels.history.others);
+    const all = partiesOf(messages);
+    const shared = all.length > MAX_LANES ? [labels.history.others] : [];
+    const latest = () => partiesOf(messages.toReversed()).slice(0, MAX_LANES - 1);
+    const named = shared.length > 0 ? latest().sort() : all;
+    this.#index = new Map(named.map((party, index) => [party, shared.length + index]));
+    this.titles = [...shared, ...named.map((party) => party ?? labels.mail.instruction)];
   }
 
-  route(message: BusMessage): { from: number; to: number[] } {
-    const lane = (party: Party) => this.#index.get(party) ?? MAX_LANES - 1;
-    return { from: lane(senderOf(message)), to: [...new Set(message.recipients.map(lane))] };
+  /** `ambiguous` says that the lanes alone do not name the sender and the recipient. */
+  route(message: BusMessage): { from: number; to: number[]; ambiguous: boolean } {
+    const lane = (party: Party) => this.#index.get(party) ?? 0;
+    const sender = senderOf(message);
+    return {
+      from: lane(sender),
+      to: [...new Set(message.recipients.map(lane))],
+      ambiguous:
+        !this.#index.has(sender) || (message.recipient !== null && !this.#index.has(message.recipient)),
+    };
   }
 }

@@ -6,10 +6,9 @@ const words = labels.tool;
 
 export function ToolCard({ item }: { item: ToolItem }) {
   const { name, status, output, result } = item;
-  // A confirmation shows the arguments itself, and a message that was sent shows as mail.
-  const shownElsewhere = status === "confirming" || (name === "send_message" && status === "done");
+  // A confirmation shows the arguments itself.
   return (
-    <details class="maa-tool" data-status={status} open={!shownElsewhere}>
+    <details class="maa-tool" data-status={status} open={status !== "confirming"}>
       <summary>
         <span class="maa-name maa-code">{name}</span>
         {item.still_running && <span class="maa-tag">{words.stillRunning}</span>}

@@ -1,0 +1,96 @@
+"""Watching a team work, and steering it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.lab import jupyter
+
+TWO_AGENTS = """
+    ask = {"reasoning": "Bob knows.", **call("send_message", content="Is it **good**?", recipient="bob")}
+    add("alice", [ask, "I asked."])
+    add("bob", ["Yes. <img src=x onerror=alert(1)>"])
+"""
+
+
+def test_an_instruction_streams_through_both_panes(run):
+    notebook = run(TWO_AGENTS)
+    notebook.instruct("Write a haiku", "alice")
+
+    alice, bob = notebook.pane("alice"), notebook.pane("bob")
+    expect(alice.locator(".maa-mail")).to_have_text(["InstructionWrite a haiku", "▶ bobIs it good?"])
+    expect(alice.locator(".maa-reasoning")).to_contain_text("Bob knows.")
+    expect(alice).to_contain_text("scripted")
+    expect(bob.locator(".maa-mail")).to_have_text("◀ aliceIs it good?")
+    expect(bob.locator(".maa-reply")).to_have_text("Yes. <img src=x onerror=alert(1)>")
+    expect(notebook.page.locator(".maa-saved")).to_have_count(1)
+    expect(notebook.page.locator(".maa-saved")).to_be_hidden()
+
+
+def test_an_interrupt_keeps_the_partial_text_and_interrupt_all_holds_mail(run):
+    notebook = run('add("alice", ["word " * 10_000, "word " * 10_000, "Back again."], delay=0.02)')
+    alice = notebook.pane("alice")
+    notebook.instruct("Talk")
+    expect(alice.locator("[aria-busy=true]")).to_contain_text("word word")
+    notebook.button("Interrupt alice").click()
+    expect(alice.locator(".maa-reply")).to_contain_text("Interrupted")
+    shown = alice.locator(".maa-reply .maa-markdown").inner_text()
+    assert shown.split() == notebook.execute("print(env.agents['alice'].messages[-1]['content'])").split()
+
+    notebook.instruct("Talk more")
+    expect(alice.locator("[aria-busy=true]")).to_contain_text("word word")
+    notebook.instruct("And then this")
+    notebook.button("Interrupt all").click()
+    expect(alice).to_contain_text("on hold")
+    notebook.button("Resume").click()
+    expect(alice).to_contain_text("Back again.")
+
+
+def test_a_change_in_a_cell_shows_and_a_click_changes_the_object(run):
+    notebook = run('add("alice", [])')
+    notebook.execute("add('小明', []); env.pause()")
+    expect(notebook.pane("小明")).to_be_visible()
+
+    notebook.button("Resume").click()
+    expect(notebook.button("Pause")).to_be_visible()
+    notebook.button("Enlarge 小明").click()
+    expect(notebook.pane("alice")).to_be_hidden()
+    assert notebook.execute("print(env.paused, env.widget().selected)") == "False 小明"
+
+    notebook.execute("env.remove_agent('小明')")
+    expect(notebook.pane("alice")).to_be_visible()
+
+
+def test_continue_carries_on_from_a_limit(run):
+    notebook = run("""
+        env.limits.llm_calls = 1
+        add("alice", [call("send_message", content="Over to you"), "Done."])
+        env.predict("Go")
+    """)
+    expect(notebook.widget.get_by_role("status")).to_contain_text("limit on model calls")
+    expect(notebook.widget).to_contain_text("1 / 1 calls")
+    notebook.button("Continue").click()
+    expect(notebook.pane("alice")).to_contain_text("Done.")
+    expect(notebook.widget.get_by_role("status")).to_be_empty()
+
+
+def test_retry_repeats_a_failed_call(run):
+    notebook = run('add("alice", [RuntimeError("The server fell over."), "Better now."]); env.predict("Go")')
+    expect(notebook.pane("alice").get_by_role("alert")).to_contain_text("The server fell over.")
+    notebook.button("Retry").click()
+    expect(notebook.pane("alice")).to_contain_text("Better now.")
+    expect(notebook.button("Retry")).to_be_hidden()
+
+
+@pytest.fixture
+def notebook_7():
+    with jupyter("notebook") as server:
+        yield server
+
+
+def test_notebook_7_streams_and_answers_a_prompt(notebook_7, run):
+    set_up = 'add("alice", publisher, tools=[publish]); env.predict("Autumn")'
+    notebook = run(set_up, "await env.settle(); print(published)", server=notebook_7)
+    notebook.button("Allow").click()
+    expect(notebook.pane("alice")).to_contain_text("The tool said: published Autumn")
+    expect(notebook.output(1)).to_contain_text("['Autumn']")
+    expect(notebook.page.locator(".maa-saved")).to_be_hidden()
