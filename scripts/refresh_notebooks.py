@@ -1,0 +1,37 @@
+"""Run the tutorials with no model configured, and store the outputs that nbval will compare."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbclient import NotebookClient
+from toolchain import ROOT
+
+LIVE_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+class FirstOutputs(NotebookClient):
+    def _update_display_id(self, display_id: str, msg: Any) -> None:
+        """Keep each output as it first appeared, which is how nbval sees it."""
+
+
+def refresh(path: Path) -> None:
+    notebook = nbformat.read(path, as_version=4)
+    with tempfile.TemporaryDirectory() as folder:
+        FirstOutputs(notebook, record_timing=False, store_widget_state=False).execute(cwd=folder)
+    for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            # With no kernel behind it, a view would show as an error.
+            output.get("data", {}).pop(LIVE_VIEW, None)
+    notebook.metadata.language_info = {"name": "python"}
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "MAA_"))]:
+        del os.environ[name]
+    for path in list(map(Path, sys.argv[1:])) or sorted((ROOT / "notebooks").glob("*.ipynb")):
+        refresh(path)

@@ -1,0 +1,58 @@
+"""Get uv, the locked environment and other Pythons. Needs only the standard library."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TOOLS = ROOT / ".tools"
+UV_VERSION = "0.14.0"
+
+
+def run(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None = None) -> None:
+    """Run a command, and exit with its status if it fails."""
+    print("+", *command, flush=True)
+    if status := subprocess.run(command, cwd=cwd, env=env).returncode:
+        sys.exit(status)
+
+
+def python_in(venv: Path) -> Path:
+    return venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def uv() -> list[str | Path]:
+    """Return the command for the uv on PATH, or for one that this installs under `.tools`."""
+    if found := shutil.which("uv"):
+        return [found]
+    home = TOOLS / f"uv-{UV_VERSION}"
+    if not (home / "ready").exists():
+        run(sys.executable, "-m", "venv", "--clear", home)
+        run(python_in(home), "-m", "pip", "install", "--quiet", f"uv=={UV_VERSION}")
+        (home / "ready").touch()
+    return [python_in(home), "-m", "uv"]
+
+
+def project_python(*selection: str) -> Path:
+    """Install the locked packages that `selection` names into `.venv`, and return its Python."""
+    if sys.version_info < (3, 11):  # noqa: UP036  (this script is what an older Python meets first)
+        sys.exit(f"maa-notebook needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    venv = ROOT / ".venv"
+    # --inexact keeps what the user has installed there.
+    command = [*uv(), "sync", "--quiet", "--frozen", "--inexact", *selection]
+    choice = [] if venv.exists() else ["--python", sys.executable]
+    run(*command, *choice, env={**os.environ, "UV_PROJECT_ENVIRONMENT": str(venv), "VIRTUAL_ENV": str(venv)})
+    return python_in(venv)
+
+
+def other_python(version: str) -> str | Path:
+    """Return what `uv venv --python` needs to use this version. uv downloads one that it cannot find."""
+    found = subprocess.run([*uv(), "python", "find", "--system", version], capture_output=True, cwd=TOOLS)
+    if found.returncode == 0 or not shutil.which("micromamba"):
+        return version
+    home = TOOLS / f"python-{version}"
+    if not home.exists():
+        run("micromamba", "create", "--quiet", "--yes", "-p", home, "-c", "conda-forge", f"python={version}")
+    return home
