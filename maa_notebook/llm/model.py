@@ -15,7 +15,7 @@ from ..core.secrets import redact
 from ..core.spelling import Strict, suggest
 from .advice import model_error
 from .assembly import Assembly
-from .backoff import Retries, SharedPause
+from .backoff import Health, Retries
 from .chat_request import chat_fields
 from .chat_stream import ChatAssembly
 from .credentials import hide_keys
@@ -104,7 +104,7 @@ class LLM(Strict):
         self._max_retries = max_retries
         self._author = f"{self.model} at {self.base_url}{self._dialect.path}"
         self._quirks: Quirks = frozenset()
-        self._pause = SharedPause()
+        self._health = Health()
 
     @staticmethod
     def local(
@@ -159,11 +159,11 @@ class LLM(Strict):
 
     async def complete(self, build_body: Callable[[], Json], progress: Progress) -> Reply:
         """Stream one reply, adapting to refusals and retrying passing failures, or raise `ModelError`."""
-        retries = Retries(self._max_retries, self._pause)
+        retries = Retries(self._max_retries, self._health)
         known = quirks = self._quirks
         body = build_body()
         while True:
-            await self._pause.wait(progress)
+            await self._health.wait_while_busy(progress)
             try:
                 return await self._attempt(body, progress)
             except Failure as error:
@@ -189,7 +189,9 @@ class LLM(Strict):
             raise ModelError(f"The request is not JSON ({error}). Check what before_call returns.") from None
         assembly = self._dialect.assembly(progress, body)
         await self._transport.stream(body, encoded, assembly)
-        return assembly.reply(len(encoded), self._author)
+        reply = assembly.reply(len(encoded), self._author)
+        self._health.has_answered = True
+        return reply
 
     @functools.cached_property
     def _transport(self) -> "Transport":

@@ -57,6 +57,7 @@ class ResponsesAssembly(Assembly[StreamEvent]):
         # Servers name a call by its position, by its item's id or by its own id, and not always the same way.
         self._call_named: dict[int | str, OpenCall] = {}
         self._done: list[Item] = []
+        self._streamed: set[str] = set()  # the types of item whose text came as deltas
 
     @property
     def closed(self) -> bool:
@@ -69,8 +70,10 @@ class ResponsesAssembly(Assembly[StreamEvent]):
             raise reported(event.error or {"code": event.code, "message": event.message})
         match event.type.removeprefix("response."):
             case "output_text.delta" | "refusal.delta" if event.delta:
+                self._streamed.add("message")
                 self._add("text", self._text, str(event.delta))
             case "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta" if event.delta:
+                self._streamed.add("reasoning")
                 self._add("reasoning", self._reasoning, str(event.delta))
             case "reasoning_summary_part.added" if self._reasoning:
                 self._add("reasoning", self._reasoning, "\n\n")
@@ -120,14 +123,11 @@ class ResponsesAssembly(Assembly[StreamEvent]):
         if item.type == "function_call":
             call = self._call(item.call_id, item.id, index) or self._start_call()
             self._extend_call(call, item.call_id, item.name, None if call.fragments else item.arguments)
-        elif item.type == "message" and not self._text and (text := _text_in(item.content)):
-            self._add("text", self._text, text)
-        elif (
-            item.type == "reasoning"
-            and not self._reasoning
-            and (text := _text_in(item.summary or item.content))
-        ):
-            self._add("reasoning", self._reasoning, text)
+        elif item.type not in self._streamed and (text := _text_in(item.summary or item.content)):
+            if item.type == "message":
+                self._add("text", self._text, text)
+            elif item.type == "reasoning":
+                self._add("reasoning", self._reasoning, text)
 
     def _name(self, call: OpenCall, *names: int | str | None) -> OpenCall:
         self._call_named |= {name: call for name in names if name is not None and name != ""}

@@ -15,8 +15,8 @@ import trustme
 from maa_notebook.core.errors import DefinitionError, UsageError
 from maa_notebook.core.secrets import MASK
 from maa_notebook.llm import LLM
-from tests.llm.calling import ask, error_of
-from tests.support.endpoint import cut, refuse, say
+from tests.llm.calling import Heard, ask, error_of
+from tests.support.endpoint import cut, refuse, say, stall
 
 
 def run_python(code):
@@ -156,6 +156,16 @@ async def test_the_users_client_is_used_with_our_retries(serve):
         assert "Oops" in await error_of(LLM("m", client=client, max_retries=0))
     assert len(endpoint.requests) == 4
     assert endpoint.requests[2].headers.items() >= {("x-own", "1"), ("x-extra", "2")}
+
+
+async def test_the_users_client_times_out_and_closes_a_cancelled_stream(serve):
+    endpoint, heard = serve(stall("Half")), Heard()
+    async with openai.AsyncOpenAI(base_url=endpoint.url, api_key="k") as client:
+        assert "timed out" in await error_of(LLM("m", client=client, timeout=0.2, max_retries=0))
+        asking = asyncio.create_task(ask(LLM("m", client=client), heard=heard))
+        await heard.started.wait()
+        asking.cancel()
+        await endpoint.hung_up(len(endpoint.requests))
 
 
 def test_the_users_client_works_on_loops_in_turn(serve):

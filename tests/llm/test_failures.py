@@ -151,6 +151,13 @@ async def test_a_wrong_address_is_named():
     assert error.endswith(f"base_url is right: {url}")
 
 
+async def test_an_endpoint_that_worked_before_gets_every_retry(serve):
+    page = {"status": 200, "body": "<p>Restarting</p>"}
+    llm = LLM("m", base_url=serve(page, page, say("Hi"), page, page, page, say("Back")).url)
+    assert "Restarting. Tried 2 times." in await error_of(llm)
+    assert [(await ask(llm)).text for _ in range(2)] == ["Hi", "Back"]
+
+
 async def test_a_redirect_is_reported_and_not_followed(serve):
     target = serve(say("Hi"))
     moved = serve({"status": 307, "headers": {"location": f"{target.url}/chat/completions"}, "body": ""})

@@ -58,6 +58,19 @@ async def test_a_real_server_accepts_a_history_with_tools_and_mail(small, api):
     assert (reply.usage.estimated, heard.retries) == (False, [])
 
 
+async def test_a_real_server_accepts_replayed_reasoning_items(small, serve):
+    thought = {"type": "reasoning", "id": "rs_1", "content": [{"text": "A sum."}]}
+    said = {"type": "message", "id": "msg_1", "content": [{"text": "Adding."}]}
+    called = {"type": "function_call", "id": "fc_1", "call_id": "a", "name": "add", "arguments": "{}"}
+    # SmolLM2 does not reason, so a mock writes the turn that the real server is asked to continue.
+    endpoint = serve({"status": 200, "body": {"status": "completed", "output": [thought, said, called]}})
+    thinker = LLM(small["model"], base_url=endpoint.url, api="responses", max_tokens=4)
+    body, heard = thinker.body(after(await ask(thinker)), [ADD]), Heard()
+    assert [item.get("id") for item in body["input"]] == [None, "rs_1", "msg_1", "fc_1", None]
+    reply = await LLM(**small, api="responses").complete(lambda: body, heard)
+    assert (reply.usage.estimated, heard.retries) == (False, [])
+
+
 @pytest.mark.parametrize("api", APIS)
 async def test_a_real_overflow_is_recognised(small, api):
     with pytest.raises(ContextOverflow):
