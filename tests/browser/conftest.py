@@ -11,8 +11,7 @@ from tests.support.lab import Jupyter, Notebook, chromium, jupyter
 # Every notebook starts with this, and ends its first cell by displaying the widget.
 PRELUDE = '''
 %load_ext maa_notebook
-import asyncio
-from maa_notebook import Agent, Limits, MultiAgentEnvironment, ScriptedLLM, tool
+from maa_notebook import LLM, Agent, MultiAgentEnvironment, ScriptedLLM, tool
 
 env = MultiAgentEnvironment()
 published = []

@@ -1,8 +1,11 @@
 """Watching a team work, and steering it."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.endpoint import Endpoint, refuse, say
 from tests.support.lab import jupyter
 
 TWO_AGENTS = """
@@ -79,6 +82,44 @@ def test_retry_repeats_a_failed_call(run):
     notebook.button("Retry").click()
     expect(notebook.pane("alice")).to_contain_text("Better now.")
     expect(notebook.button("Retry")).to_be_hidden()
+
+
+def test_an_endpoints_troubles_show_in_the_pane_and_compact_cures_an_overflow(run):
+    overflow = refuse(400, "This model's maximum context length is 8192 tokens.", "context_length_exceeded")
+    busy = refuse(429, "Slow down.", headers={"retry-after": "50"})
+    replies = [say("A long story", "length"), overflow, say("We spoke."), say("Short again."), busy]
+    with Endpoint(replies) as endpoint:
+        notebook = run(f"env.add_agent(Agent(llm=LLM('m', base_url='{endpoint.url}'), name='alice'))")
+        alice = notebook.pane("alice")
+        notebook.instruct("One")
+        expect(alice).to_contain_text("Cut off at the length limit")
+        expect(alice).not_to_contain_text("scripted")
+
+        notebook.instruct("Two")
+        notebook.button("Compact").click()
+        expect(alice).to_contain_text("Summary of older turnsWe spoke.")
+        expect(alice).to_contain_text("Short again.")
+
+        notebook.instruct("Three")
+        expect(alice).to_contain_text(re.compile(r"Trying again in \d+ s.*Slow down"))
+
+
+def test_the_kernels_stop_button_pauses_the_room_and_the_widget_says_so(run):
+    endless = 'add("alice", ["word " * 10_000], delay=0.05); env.predict("Talk")'
+    notebook = run(endless, "print('waiting'); env.settle_sync()")
+    notice = notebook.widget.get_by_role("status")
+    expect(notebook.output(1)).to_contain_text("waiting")
+    expect(notebook.pane("alice")).to_contain_text("word " * 20)
+    notebook.command("notebook:interrupt-kernel")
+    expect(notice).to_contain_text("Paused by the kernel's stop button.")
+
+
+def test_after_a_restart_an_instruction_is_refused_and_kept(run):
+    notebook = run('add("alice", [])')
+    notebook.restart_kernel()
+    notebook.instruct("Anyone there?")
+    expect(notebook.widget.get_by_role("alert")).to_contain_text("The connection to Python is gone.")
+    expect(notebook.widget.get_by_role("textbox", name="Message")).to_have_value("Anyone there?")
 
 
 @pytest.fixture

@@ -119,6 +119,9 @@ class Notebook:
             raise RuntimeError("\n".join(reply.get("traceback", ["An earlier cell failed."])))
         return str(printed).strip()
 
+    def restart_kernel(self) -> None:
+        self.page.evaluate(f"() => {PANEL}.sessionContext.restartKernel()")
+
     def save(self) -> None:
         self.page.evaluate(f"() => {PANEL}.context.save()")
 

@@ -37,10 +37,10 @@ function AgentRow({ agent, current }: { agent: AgentSummary; current: boolean })
       <span class="maa-count" title={labels.agents.queue(queue)}>
         {queue > 0 && formatCount(queue)}
       </span>
-      <AgentStatus agent={agent} />
       <span class="maa-quiet" title={labels.agents.tokens(tokens)}>
         {tokens > 0 && formatCount(tokens)}
       </span>
+      <AgentStatus agent={agent} />
     </button>
   );
 }

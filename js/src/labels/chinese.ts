@@ -11,6 +11,7 @@ const LIMITS: Record<string, string> = {
 export const chinese: Labels = {
   language: "zh",
   connecting: "正在等待 Python…",
+  disconnected: "与 Python 的连接已断开。如果内核已重启，请重新运行单元格。",
   close: "关闭",
   save: "保存",
   cancel: "取消",

@@ -13,6 +13,7 @@ const LIMITS: Record<string, string> = {
 export const english = {
   language: "en",
   connecting: "Waiting for Python…",
+  disconnected: "The connection to Python is gone. If the kernel restarted, run the cells again.",
   close: "Close",
   save: "Save",
   cancel: "Cancel",

@@ -1,6 +1,7 @@
 /** One view's copy of a room, and its side of the conversation with Python. */
 
 import { batch, signal } from "@preact/signals";
+import { labels } from "../labels";
 import type {
   Action,
   BusMessage,
@@ -60,7 +61,17 @@ export class Room {
 
   send(action: Action): void {
     if (this.refusal.peek()?.command === action.type) this.refusal.value = null;
-    this.#transport.send({ ...action, view: this.#view });
+    try {
+      this.#transport.send({ ...action, view: this.#view });
+    } catch {
+      // A widget outlives a restart of its kernel, and finds that out only here.
+      this.#receive({
+        type: "refusal",
+        view: this.#view,
+        command: action.type,
+        message: labels.disconnected,
+      });
+    }
   }
 
   /** Sends the composer's draft. It returns to the composer if Python refuses it. */

@@ -8,6 +8,8 @@ export const MAX_LANES = 12;
 /** An agent's name, or null for the person who gives instructions. */
 type Party = string | null;
 
+const byName = new Intl.Collator(labels.language, { numeric: true }).compare;
+
 const senderOf = ({ role, sender }: BusMessage): Party => (role === "user" ? null : sender);
 
 /** In the order in which they appear, stopping once there are too many. */
@@ -29,7 +31,7 @@ export class Lanes {
     const all = partiesOf(messages);
     const shared = all.length > MAX_LANES ? [labels.history.others] : [];
     const latest = () => partiesOf(messages.toReversed()).slice(0, MAX_LANES - 1);
-    const named = shared.length > 0 ? latest().sort() : all;
+    const named = shared.length > 0 ? latest().sort((a, b) => byName(a ?? "", b ?? "")) : all;
     this.#index = new Map(named.map((party, index) => [party, shared.length + index]));
     this.titles = [...shared, ...named.map((party) => party ?? labels.mail.instruction)];
   }
