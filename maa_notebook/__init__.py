@@ -8,19 +8,27 @@ from .core.messages import Message
 from .core.spelling import unknown_attribute
 from .llm import LLM, ScriptedLLM
 from .runtime.agent import Agent
+from .runtime.base_agent import BaseAgent
 from .runtime.bus import MessageBus
 from .runtime.environment import MultiAgentEnvironment
+from .runtime.orchestrator import AgentOrchestrator
 from .runtime.tools import tool
+from .runtime.topologies import pipeline, ring, star
 
 __all__ = [
     "LLM",
     "Agent",
+    "AgentOrchestrator",
+    "BaseAgent",
     "Limits",
     "MaaError",
     "Message",
     "MessageBus",
     "MultiAgentEnvironment",
     "ScriptedLLM",
+    "pipeline",
+    "ring",
+    "star",
     "tool",
 ]
 

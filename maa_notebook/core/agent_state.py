@@ -9,7 +9,8 @@ from . import events as ev
 from .compaction import summary_turn
 from .frozen import Json
 from .history import assistant_turn, calls_of, tool_turn
-from .messages import Message, as_turn
+from .images import Image
+from .messages import Message, as_turn, user_turn
 from .replies import Reply, ToolCall, Usage
 
 Status = Literal["idle", "waiting", "generating", "tool_calling", "confirming", "error"]
@@ -40,12 +41,34 @@ class AgentState:
     compactions_since_reply: int = 0
     call_ids: set[str] = field(default_factory=set)
     outliving: set[str] = field(default_factory=set)  # closed calls whose threads still run
+    images: dict[str, Image] = field(default_factory=dict)  # all that it has been shown
+    unseen: list[Json] = field(default_factory=list)  # tools' images, which cannot go in a tool's result
     revision: int = 0
     # The turn: from the first mail read to a reply without tool calls.
     in_turn: bool = False
     turn_mail: list[Message] = field(default_factory=list)
     calls: dict[str, OpenCall] = field(default_factory=dict)
     rounds: int = 0
+    rejections: int = 0
+    closing_text: str | None = None  # of the latest turn, once that has ended well
+    # An agent written in code.
+    in_run: bool = False
+    awaiting: set[str] = field(default_factory=set)
+    heard: dict[str, Message] = field(default_factory=dict)  # this run's latest message on each topic
+
+    @property
+    def woken(self) -> bool:
+        """Whether mail waits that starts a turn."""
+        return not self.profile.coded and any(not message.quiet for message in self.inbox)
+
+    @property
+    def mail_to_read(self) -> list[Message]:
+        return [] if self.profile.coded else self.inbox
+
+    @property
+    def computing(self) -> bool:
+        """Whether its own code is at work, and waits for neither a model nor a topic."""
+        return self.in_run and not self.in_turn and not self.awaiting
 
     @property
     def next_step(self) -> ev.StepKind | None:
@@ -55,7 +78,7 @@ class AgentState:
             return "compact"
         if self.calls:
             return "tools"
-        return "model" if self.in_turn or self.inbox else None
+        return "model" if self.in_turn or self.woken else None
 
     @property
     def confirming(self) -> bool:
@@ -67,13 +90,19 @@ class AgentState:
             return "confirming" if self.confirming else "tool_calling"
         if self.running:
             return "generating"
+        if self.in_run:
+            return "tool_calling" if self.computing else "waiting"
         if self.error:
             return "error"
         return "waiting" if self.next_step else "idle"
 
     def receive(self, message: Message) -> None:
         self.inbox.append(message)
-        if message.role == "user":
+        if self.profile.coded:
+            if message.topic is not None:
+                self.heard[message.topic] = message
+                self.awaiting.discard(message.topic)
+        elif message.role == "user" and not message.quiet:
             self.held = False
             self._clear_error()
 
@@ -83,10 +112,11 @@ class AgentState:
         if self.running == "tools" and not self.calls:
             self.running = None
 
-    def correct_result(self, call_id: str, result: str) -> None:
+    def correct_result(self, call_id: str, result: str, images: tuple[Image, ...]) -> None:
         if call_id not in self.outliving:
             return  # It belongs to an agent that this one replaced.
         self.outliving.remove(call_id)
+        self._show_later(images)
         for index in reversed(range(len(self.messages))):
             if self.messages[index].get("tool_call_id") == call_id:
                 self.messages[index] = tool_turn(call_id, result)
@@ -105,6 +135,7 @@ class AgentState:
                 self.rounds += 1
             case ev.ToolFinished():
                 self.close_call(event.call, event.result)
+                self._show_later(event.images)
                 if event.still_running:
                     self.outliving.add(event.call)
             case ev.ConfirmationAsked():
@@ -113,6 +144,7 @@ class AgentState:
                 self.calls[event.call].asking, self.calls[event.call].answer = None, event
             case ev.ModelCallFailed():
                 self.running, self.error, self.overflow = None, event.error, event.overflow
+                self._end_failed_ask()
             case ev.Interrupted():
                 if self.running == "model":
                     self._add_reply(Reply(event.text))
@@ -133,6 +165,20 @@ class AgentState:
                 self.held = self.held and bool(self.inbox)
             case ev.HistoryEdited():
                 self._edit_history(event)
+            case ev.RunStarted():
+                self.in_run = True
+                self._clear_error()
+            case ev.RunFinished():
+                self.in_run, self.error, self.awaiting = False, event.error, set()
+                self.last_text = event.text or self.last_text
+            case ev.Asked():
+                self.messages.append(user_turn(event.prompt, event.images))
+                self.in_turn, self.closing_text = True, None
+                self._clear_error()
+            case ev.WaitStarted():
+                self.awaiting.add(event.topic)
+            case ev.WaitEnded():
+                self.awaiting.remove(event.topic)
 
     @property
     def awaits_answer(self) -> bool:
@@ -140,10 +186,36 @@ class AgentState:
 
     def _read_mail(self) -> None:
         self.running, self.in_turn, self.held = "model", True, False
-        if self.inbox:
+        self.closing_text = None
+        if self.unseen:
+            self.messages += self.unseen
+            self.unseen = []
+        if self.mail_to_read:
             self.messages += map(as_turn, self.inbox)
+            self.images.update((image.id, image) for message in self.inbox for image in message.attachments)
             self.turn_mail += self.inbox
             self.inbox = []
+
+    def _show_later(self, images: tuple[Image, ...]) -> None:
+        if images:
+            self.images.update((image.id, image) for image in images)
+            self.unseen.append(user_turn("[From your tool call]", images))
+
+    def _reject(self, why: str, last_try: bool) -> None:
+        self.messages.append(
+            user_turn(f"[That answer was not accepted]\n{why}\nAnswer again, with the JSON alone.")
+        )
+        self.rejections += 1
+        if last_try:
+            self.error = f"The model's answer did not fit the output type in {self.rejections} tries. {why}"
+            self._end_failed_ask()
+
+    def _end_failed_ask(self) -> None:
+        """`ask` raises, and its caller decides what comes next."""
+        if self.profile.coded:
+            if self.awaits_answer:
+                self.messages.pop()
+            self._end_turn()
 
     def _finish_call(self, event: ev.ModelCallFinished) -> None:
         self.running = None
@@ -157,7 +229,10 @@ class AgentState:
         self._add_reply(event.reply)
         self.calls = {call.id: OpenCall(call) for call in event.reply.calls}
         self.call_ids.update(self.calls)
-        if not self.calls:
+        if event.rejection is not None:
+            self._reject(event.rejection, event.last_try)
+        elif not self.calls:
+            self.closing_text = event.reply.text
             self._end_turn()
 
     def _add_reply(self, reply: Reply) -> None:
@@ -180,7 +255,8 @@ class AgentState:
             self._end_turn()
 
     def _end_turn(self) -> None:
-        self.in_turn, self.turn_mail, self.rounds = False, [], 0
+        self.in_turn, self.turn_mail, self.rounds, self.rejections = False, [], 0, 0
 
     def _clear_error(self) -> None:
-        self.error, self.overflow = None, False
+        if self.error:
+            self.error, self.overflow, self.rejections = None, False, 0

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from .frozen import Json
-from .history import calls_of
-from .messages import quoted
+from .history import calls_of, text_of
+from .messages import quoted, user_turn
 
 LABEL = "Summary of the earlier conversation"
 KEPT_SHARE = 0.25
@@ -19,7 +19,7 @@ INSTRUCTIONS = (
 
 
 def summary_turn(summary: str) -> Json:
-    return quoted(LABEL, summary)
+    return user_turn(quoted(LABEL, summary))
 
 
 def can_compact(history: Sequence[Json]) -> bool:
@@ -58,10 +58,10 @@ def _cuts(history: Sequence[Json]) -> list[int]:
             cuts.append(length)
         if turn["role"] != "user":
             answered = length
-    only_a_summary = 1 if history and str(history[0].get("content")).startswith(f"[{LABEL}]") else 0
+    only_a_summary = 1 if history and text_of(history[0]).startswith(f"[{LABEL}]") else 0
     return [cut for cut in cuts if only_a_summary < cut <= answered]
 
 
 def _as_text(turn: Json) -> str:
     calls = "".join(f" [calls {call.name}({call.arguments})]" for call in calls_of(turn))
-    return f"{turn['role']}: {turn.get('content') or ''}{calls}"
+    return f"{turn['role']}: {text_of(turn)}{calls}"

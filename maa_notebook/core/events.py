@@ -7,11 +7,13 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from .frozen import Json
+from .images import Image
 from .messages import Message
 from .replies import ChunkKind, Reply, ToolCall, Usage
 
 StepKind = Literal["model", "tools", "compact"]
 ToolStatus = Literal["done", "failed", "denied", "timeout", "interrupted"]
+RunStatus = Literal["ok", "error", "timeout"]
 Permission = Literal["allow", "deny"]
 Policy = Literal["ask", "allow", "deny"]
 
@@ -63,6 +65,14 @@ class BreakpointCleared(Event, frozen=True):
     id: int
 
 
+class OrchestrationStarted(Event, frozen=True):
+    in_rounds: bool
+
+
+class OrchestrationEnded(Event, frozen=True):
+    pass
+
+
 class MessageSent(Event, frozen=True):
     """With a `call`, this is also the result of the `send_message` call that sent it."""
 
@@ -84,6 +94,9 @@ class Profile(Struct, frozen=True):
     topics: tuple[str, ...] = ()
     before_call: str | None = None
     auto_compact: bool = False
+    broadcast: bool = True
+    output: str | None = None
+    coded: bool = False  # a BaseAgent
 
 
 class AgentAdded(Event, frozen=True):
@@ -126,6 +139,7 @@ class InboxEdited(AgentEvent, frozen=True):
     start: int
     stop: int
     messages: tuple[Message, ...]
+    taken: bool = False  # What left the inbox was read by code, not dropped.
 
 
 class MailHeld(AgentEvent, frozen=True):
@@ -143,6 +157,34 @@ class Interrupted(AgentEvent, frozen=True):
 
 class CompactionRequested(AgentEvent, frozen=True):
     halvings: int = 0  # how often the text to summarise has itself been too long
+
+
+# An agent written in code.
+
+
+class RunStarted(AgentEvent, frozen=True):
+    task: str
+
+
+class RunFinished(AgentEvent, frozen=True):
+    status: RunStatus
+    text: str
+    error: str | None = None
+
+
+class Asked(AgentEvent, frozen=True):
+    prompt: str
+    images: tuple[Image, ...] = ()
+
+
+class WaitStarted(AgentEvent, frozen=True):
+    topic: str
+
+
+class WaitEnded(AgentEvent, frozen=True):
+    """Without the message, whose arrival ends a wait by itself."""
+
+    topic: str
 
 
 # A model step.
@@ -175,6 +217,8 @@ class ModelCallFinished(AgentEvent, frozen=True):
     reply: Reply
     first_chunk_time: float | None = None
     summarises: int = 0  # how many of the oldest messages this reply replaces
+    rejection: str | None = None  # why it is not the structured output that was asked for
+    last_try: bool = False
 
 
 class ModelCallFailed(AgentEvent, frozen=True):
@@ -216,6 +260,7 @@ class ToolFinished(AgentEvent, frozen=True):
     result: str
     output: str = ""
     still_running: bool = False
+    images: tuple[Image, ...] = ()
 
 
 class ToolOutlived(Event, frozen=True):
@@ -225,6 +270,7 @@ class ToolOutlived(Event, frozen=True):
     call: str
     status: ToolStatus
     result: str
+    images: tuple[Image, ...] = ()
     output: str = ""
 
 

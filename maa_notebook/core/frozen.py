@@ -1,5 +1,6 @@
 """JSON values that cannot change once they are in the log, yet compare and encode as usual."""
 
+import json
 from typing import Any, NoReturn
 
 import msgspec
@@ -69,8 +70,19 @@ def for_log(value: Any) -> Any:
 def snapshot(value: Any, what: str) -> Any:
     """Return a user's value as JSON that is fit for the log."""
     try:
-        return for_log(msgspec.to_builtins(value, str_keys=True))
-    except (TypeError, RecursionError, UnicodeError) as error:
+        plain = msgspec.to_builtins(value, str_keys=True, enc_hook=_plain)
+        json.dumps(plain, allow_nan=False)  # JSON has no NaN, so a saved log would lose it.
+        return for_log(plain)
+    except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(
-            f"{what} cannot be logged: {error}. Use dicts, lists, strings, numbers and dataclasses."
+            f"{what} cannot be logged: {error}. "
+            "Use dicts, lists, strings, numbers, dataclasses and pydantic models."
         ) from None
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if type(value).__module__ == "numpy":
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")

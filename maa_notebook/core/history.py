@@ -47,6 +47,13 @@ def tool_turn(call_id: str, result: str) -> Json:
     return FrozenDict(role="tool", tool_call_id=call_id, content=result)
 
 
+def text_of(turn: Json) -> str:
+    content = turn.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(str(part["text"]) for part in content if isinstance(part, dict) and "text" in part)
+
+
 def calls_of(turn: Json) -> list[ToolCall]:
     return [
         ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"])

@@ -4,11 +4,12 @@ import json
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
-from .errors import UsageError
-from .frozen import FrozenDict, Json, snapshot
+from .errors import DefinitionError, UsageError
+from .frozen import FrozenDict, FrozenList, Json, snapshot
+from .images import Image
 from .names import checked_name
 from .spelling import Strict, spelled
-from .text import checked_text, clip, html_table
+from .text import checked_text, clip, count, html_table
 
 
 @spelled
@@ -26,6 +27,8 @@ class Message(Strict):
     topic: str | None = None
     payload: Any = None
     _: KW_ONLY
+    attachments: tuple[Image, ...] = ()
+    quiet: bool = False  # It waits in an inbox, and starts no turn by itself.
     id: int = 0
     time: float = 0.0
     parent: int | None = None
@@ -42,8 +45,10 @@ class Message(Strict):
         if self.topic is not None:
             checked_text(self.topic, "A topic")
         if self.payload is not None:
-            object.__setattr__(self, "payload", snapshot(self.payload, "The payload"))
-        elif self.topic is None and not self.content.strip():
+            object.__setattr__(self, "payload", _checked_payload(self.payload))
+        if not (isinstance(self.attachments, tuple) and all(isinstance(i, Image) for i in self.attachments)):
+            raise DefinitionError("To attach images, use env.predict(text, attachments=[...]) or emit().")
+        if self.payload is None and self.topic is None and not (self.content.strip() or self.attachments):
             raise UsageError("The message is empty. Give it some text.")
 
     @property
@@ -52,10 +57,21 @@ class Message(Strict):
         return f"{self.sender} → {self.recipient or 'everyone'}{topic}"
 
     def __repr__(self) -> str:
-        return f"<Message {self.route}: {clip(self.content)!r}>"
+        images = f" with {count(len(self.attachments), 'image')}" if self.attachments else ""
+        return f"<Message {self.route}: {clip(_full_text(self))!r}{images}>"
 
     def _repr_html_(self) -> str:
-        return html_table(self.route, [[_full_text(self)]])
+        return html_table(self.route, [[_full_text(self)]]) + "".join(
+            image._repr_html_() for image in self.attachments
+        )
+
+
+def _checked_payload(payload: object) -> Any:
+    if isinstance(payload, FrozenDict | FrozenList):
+        return payload
+    payload = snapshot(payload, "The payload")
+    checked_text(json.dumps(payload, ensure_ascii=False), "The payload")
+    return payload
 
 
 def _full_text(message: Message) -> str:
@@ -64,13 +80,23 @@ def _full_text(message: Message) -> str:
     return f"{message.content}\n{json.dumps(message.payload, ensure_ascii=False)}".lstrip()
 
 
-def quoted(label: str, text: str) -> Json:
-    """Return a user turn under `label`. Each line is quoted, so that the text cannot forge another label."""
-    return FrozenDict(role="user", content="\n> ".join([f"[{label}]", *text.splitlines()]))
+def quoted(label: str, text: str) -> str:
+    """Return `text` under `label`. Each line is quoted, so that the text cannot forge another label."""
+    return "\n> ".join([f"[{label}]", *text.splitlines()])
+
+
+def user_turn(text: str, images: tuple[Image, ...] = ()) -> Json:
+    if not images:
+        return FrozenDict(role="user", content=text)
+    names = ", ".join(image.id for image in images)
+    parts = [FrozenDict(type="image_url", image_url=FrozenDict(url=image.url)) for image in images]
+    caption = FrozenDict(type="text", text=f"{text}\n[Images: {names}]".lstrip())
+    return FrozenDict(role="user", content=FrozenList([caption, *parts]))
 
 
 def as_turn(message: Message) -> Json:
-    if message.role == "user" and message.topic is None:
-        return FrozenDict(role="user", content=_full_text(message))
-    topic = "" if message.topic is None else f" on topic {message.topic!r}"
-    return quoted(f"Message from {message.sender}{topic}", _full_text(message))
+    text = _full_text(message)
+    if message.role != "user" or message.topic is not None:
+        topic = "" if message.topic is None else f" on topic {message.topic!r}"
+        text = quoted(f"Message from {message.sender}{topic}", text)
+    return user_turn(text, message.attachments)

@@ -72,13 +72,15 @@ class Strict:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
+            if hasattr(type(self), name):
+                return object.__getattribute__(self, name)  # Raise the property's own error.
             raise unknown_attribute(type(self).__name__, name, dir(type(self)))
 
         def __setattr__(self, name, value):
             cls = type(self)
             if not (name.startswith("_") or hasattr(cls, name)):
-                # A user's subclass may add attributes, short of a near miss.
-                ours = cls.__module__.startswith("maa_notebook.")
-                if ours or suggest(name, dir(cls), cutoff=0.85):
+                # A subclass may add attributes, short of a near miss such as `system_promt`.
+                ours = cls.__module__.startswith("maa_notebook.") and ".examples." not in cls.__module__
+                if ours or suggest(name, (known for known in dir(cls) if "_" in known[1:]), cutoff=0.9):
                     raise unknown_attribute(cls.__name__, name, dir(cls))
             super().__setattr__(name, value)

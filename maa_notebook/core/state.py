@@ -43,6 +43,9 @@ class State:
     queue: StepQueue = field(default_factory=StepQueue)
     running: set[str] = field(default_factory=set)
     generating: set[str] = field(default_factory=set)
+    in_run: set[str] = field(default_factory=set)
+    computing: set[str] = field(default_factory=set)
+    orchestration: ev.OrchestrationStarted | None = None
     permissions: dict[tuple[str, str], ev.Permission] = field(default_factory=dict)
     confirmations: dict[int, ev.ConfirmationAsked] = field(default_factory=dict)
     breakpoints: dict[int, ev.BreakpointSet] = field(default_factory=dict)
@@ -54,7 +57,7 @@ class State:
 
     @property
     def idle(self) -> bool:
-        return not self.running and self.queue.first() is None
+        return not self.running and not self.computing and self.queue.first() is None
 
     def limit_in_the_way(self, agent: AgentState) -> str | None:
         """Return the name of a limit that the agent's next step would exceed."""
@@ -63,7 +66,7 @@ class State:
             used = {"tool_rounds": agent.rounds}
         else:
             used = {"llm_calls": allowance.llm_calls, "tokens": allowance.tokens}
-            if step == "model" and agent.inbox:
+            if step == "model" and agent.mail_to_read:
                 used["depth"] = max(map(allowance.depth, agent.inbox))
         for name, amount in used.items():
             limit = self.settings.limits.get(name)
@@ -87,8 +90,12 @@ class State:
                 self.roster_revision += 1
                 self.queue.place(event.agent, None)
             case ev.ToolOutlived() if event.agent in self.agents:
-                self.agents[event.agent].correct_result(event.call, event.result)
+                self.agents[event.agent].correct_result(event.call, event.result, event.images)
                 self._place(self.agents[event.agent])
+            case ev.OrchestrationStarted():
+                self._start_orchestration(event)
+            case ev.OrchestrationEnded():
+                self.orchestration = None
             case ev.Paused():
                 self.pause = event
             case ev.Resumed():
@@ -122,7 +129,7 @@ class State:
 
     def _deliver(self, event: ev.MessageSent) -> None:
         message = event.message
-        if message.role == "user" and self.idle:
+        if message.role == "user" and self.idle and self.orchestration is None:
             self._grant()
         self.messages.append(message)
         if message.parent is not None:
@@ -133,6 +140,13 @@ class State:
         if event.call is not None:
             self.agents[message.sender].close_call(event.call, event.result)
             self._place(self.agents[message.sender])
+
+    def _start_orchestration(self, event: ev.OrchestrationStarted) -> None:
+        if self.idle:
+            self._grant()
+        self.orchestration = event
+        for agent in self.agents.values():
+            agent.heard = {}
 
     def _resume(self) -> None:
         if self.pause and self.pause.reason == "limit":
@@ -160,6 +174,9 @@ class State:
         self.queue.place(name, lane)
         (self.running.add if agent.running else self.running.discard)(name)
         (self.generating.add if agent.running in ("model", "compact") else self.generating.discard)(name)
+        if agent.profile.coded:
+            (self.in_run.add if agent.in_run else self.in_run.discard)(name)
+            (self.computing.add if agent.computing else self.computing.discard)(name)
 
 
 def fold(events: Iterable[ev.Event]) -> State:

@@ -1,32 +1,28 @@
 """An agent that a model drives."""
 
-import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from ..core import events as ev
-from ..core.agent_state import Status
-from ..core.errors import DefinitionError, StateError
-from ..core.frozen import Json, for_log, thaw
-from ..core.history import calls_of
-from ..core.messages import Message
-from ..core.names import checked_name, checked_strings
-from ..core.replies import Model, Usage
+from ..core.errors import StateError, UsageError
+from ..core.frozen import Json
+from ..core.names import checked_strings
+from ..core.replies import Model
 from ..core.spelling import spelled
-from ..core.text import checked_text, count, html_table, listing
 from . import waiting
 from .blocking import twin
-from .live_list import Inbox, LiveList
-from .scheduler import Scheduler
-from .seat import BeforeCall, Seat
-from .tools import Tool, name_of, toolbox
-from .traits import Observable, trait
+from .live_list import LiveList
+from .participant import Participant, hook_name
+from .seat import BeforeCall, output_of
+from .tools import Tool, toolbox
+from .traits import trait
 
 Function = Callable[..., Any]
 
 
 @spelled
-class Agent(Observable):
+class Agent(Participant):
     """A model with a name, a prompt, tools and an inbox. Setting a trait takes effect at the next step.
 
     Args:
@@ -38,6 +34,8 @@ class Agent(Observable):
         topics: the topics whose messages enter its inbox.
         before_call: gets each request as a dict, and returns the one to send or changes it in place.
         auto_compact: summarise older turns, unasked, when the context overflows.
+        broadcast: whether it may write to all its peers at once.
+        output: a type, such as a pydantic model, that each closing text must fit. See `last_output`.
     """
 
     def __init__(
@@ -51,45 +49,24 @@ class Agent(Observable):
         topics: Iterable[str] = (),
         before_call: BeforeCall | None = None,
         auto_compact: bool = False,
+        broadcast: bool = True,
+        output: Any = None,
     ) -> None:
         box = toolbox(tools)
-        profile = ev.Profile(
-            **_about_llm(llm),
+        wanted = output_of(output)
+        super().__init__(
+            name,
+            llm,
+            system_prompt,
+            peers,
             **_about_tools(box),
-            system_prompt=checked_text(system_prompt, "system_prompt"),
-            peers=_checked_peers(peers),
             topics=checked_strings(topics, "topics"),
-            before_call=_hook_name(before_call),
+            before_call=hook_name(before_call),
             auto_compact=bool(auto_compact),
+            broadcast=bool(broadcast),
+            output=wanted and wanted.name,
         )
-        self._seat = Seat(checked_name(name), profile, llm, box, before_call)
-        self._seat.on_move = self._follow
-        super().__init__()
-        self._follow(self._seat.log)
-
-    @trait
-    def name(self) -> str:
-        return self._seat.state.name
-
-    @trait
-    def llm(self) -> Model:
-        return self._seat.llm
-
-    @llm.setter
-    def llm(self, llm: Model) -> None:
-        about = _about_llm(llm)
-        with self._seat.log:
-            if llm is not self._seat.llm:
-                self._seat.llm = llm
-                self._seat.change("llm", **about)
-
-    @trait
-    def system_prompt(self) -> str:
-        return self._seat.state.profile.system_prompt
-
-    @system_prompt.setter
-    def system_prompt(self, text: str) -> None:
-        self._set("system_prompt", checked_text(text, "system_prompt"))
+        self._seat.tools, self._seat.before_call, self._seat.output = box, before_call, wanted
 
     @trait
     def tools(self) -> list[Function]:
@@ -104,32 +81,12 @@ class Agent(Observable):
                 self._seat.change("tools", **_about_tools(box))
 
     @trait
-    def peers(self) -> list[str] | None:
-        peers = self._seat.state.profile.peers
-        return None if peers is None else LiveList(peers, self, "peers", self._seat.log)
-
-    @peers.setter
-    def peers(self, names: Iterable[str] | None) -> None:
-        self._set("peers", _checked_peers(names))
-
-    @trait
     def topics(self) -> list[str]:
         return LiveList(self._seat.state.profile.topics, self, "topics", self._seat.log)
 
     @topics.setter
     def topics(self, names: Iterable[str]) -> None:
         self._set("topics", checked_strings(names, "topics"))
-
-    @trait
-    def before_call(self) -> BeforeCall | None:
-        return self._seat.before_call
-
-    @before_call.setter
-    def before_call(self, hook: BeforeCall | None) -> None:
-        name = _hook_name(hook)
-        with self._seat.log:
-            self._seat.before_call = hook
-            self._seat.change("before_call", before_call=name)
 
     @trait
     def auto_compact(self) -> bool:
@@ -140,45 +97,31 @@ class Agent(Observable):
         self._set("auto_compact", bool(wanted))
 
     @trait
-    def messages(self) -> list[Json]:
-        """The conversation as OpenAI-style dicts, without the system prompt."""
-        return LiveList(self._seat.state.messages, self, "messages", self._seat.log)
+    def broadcast(self) -> bool:
+        return self._seat.state.profile.broadcast
 
-    @messages.setter
-    def messages(self, turns: Sequence[Json]) -> None:
-        self._seat.set_history(_checked_list(turns, "messages"))
-
-    @trait
-    def inbox(self) -> list[Message]:
-        """Unread mail. `inbox[0] = "text"` edits, `del inbox[0]` drops, and `append("text")` instructs."""
-        return Inbox(self._seat.state.inbox, self, "inbox", self._seat.log)
-
-    @inbox.setter
-    def inbox(self, mail: Sequence[Message | str]) -> None:
-        self._seat.set_inbox(_checked_list(mail, "inbox"))
+    @broadcast.setter
+    def broadcast(self, allowed: bool) -> None:
+        self._set("broadcast", bool(allowed))
 
     @trait
-    def status(self) -> Status:
+    def output(self) -> Any:
+        return self._seat.output and self._seat.output.kind
+
+    @output.setter
+    def output(self, kind: Any) -> None:
+        wanted = output_of(kind)
         with self._seat.log:
-            return self._seat.state.status
+            self._seat.output = wanted
+            self._seat.change("output", output=wanted and wanted.name)
 
     @trait
-    def error(self) -> str | None:
-        """Why the last model call failed. `retry()` or a new instruction clears it."""
-        return self._seat.state.error
-
-    @trait
-    def usage(self) -> Usage:
-        return self._seat.state.usage
-
-    @trait
-    def last_text(self) -> str:
-        return self._seat.state.last_text
-
-    def preview(self) -> Json:
-        """Return the exact body of the next request, with the waiting mail and after `before_call`."""
-        body: Json = thaw(for_log(self._seat.next_request()))
-        return body
+    def last_output(self) -> Any:
+        """The latest turn's answer as an `output` object, or `None` until a turn has ended with one."""
+        text, wanted = self._seat.state.closing_text, self._seat.output
+        with suppress(UsageError):  # The type may have changed since.
+            return None if text is None or wanted is None else wanted.parse(text)
+        return None
 
     def retry(self) -> None:
         """Repeat a failed call, or call the model again on a history that ends unanswered."""
@@ -198,69 +141,7 @@ class Agent(Observable):
 
     compact_sync = twin(compact)
 
-    def _set(self, name: str, value: object) -> None:
-        if getattr(self._seat.state.profile, name) != value:
-            self._seat.change(name, **{name: value})
-
-    def _in_environment(self, call: str) -> Scheduler:
-        if self._seat.roster is None:
-            raise StateError(f"{self.name} is in no environment. Call env.add_agent(agent) before {call}().")
-        return self._seat.roster.scheduler
-
-    def __repr__(self) -> str:
-        agent = self._seat.state
-        history = count(len(agent.messages), "message")
-        title = f"Agent {agent.name!r} on {agent.profile.model}"
-        return f"<{title}: {self.status}, {history}, {len(agent.inbox)} unread>"
-
-    def _repr_html_(self) -> str:
-        agent = self._seat.state
-        rows = [
-            ("model", agent.profile.model),
-            ("system prompt", agent.profile.system_prompt),
-            ("tools", listing(agent.profile.tools)),
-            ("peers", "everyone" if agent.profile.peers is None else listing(agent.profile.peers)),
-            ("error", agent.error),
-            ("…", count(len(agent.messages) - 10, "earlier message") if len(agent.messages) > 10 else ""),
-            *((turn["role"], _turn_text(turn)) for turn in agent.messages[-10:]),
-            *(("unread", f"{message.route}: {message.content}") for message in agent.inbox[:10]),
-        ]
-        return html_table(f"{agent.name}: {self.status}", [row for row in rows if row[1]])
-
-
-def seat_of(agent: Agent) -> Seat:
-    return agent._seat
-
-
-def _turn_text(turn: Json) -> str:
-    calls = (f"{call.name}({call.arguments})" for call in calls_of(turn))
-    return "\n".join([str(turn.get("content") or ""), *calls]).strip()
-
-
-def _about_llm(llm: Model) -> Json:
-    if isinstance(llm, type) or not hasattr(llm, "complete") or not hasattr(llm, "body"):
-        raise DefinitionError(
-            f"llm must be an LLM or a ScriptedLLM, not {type(llm).__name__}: Agent(LLM('model'), 'name')."
-        )
-    return {"model": llm.model, "scripted": llm.scripted}
-
 
 def _about_tools(box: dict[str, Tool]) -> Json:
     confirmable = tuple(name for name, tool in box.items() if tool.options.require_confirmation)
     return {"tools": tuple(box), "confirmable": confirmable}
-
-
-def _checked_peers(names: Iterable[str] | None) -> tuple[str, ...] | None:
-    return None if names is None else checked_strings(names, "peers")
-
-
-def _checked_list(items: Sequence[Any], what: str) -> list[Any]:
-    if not isinstance(items, list | tuple):
-        raise DefinitionError(f"{what} must be a list, not {type(items).__name__}.")
-    return list(items)
-
-
-def _hook_name(hook: BeforeCall | None) -> str | None:
-    if hook is not None and (not callable(hook) or inspect.iscoroutinefunction(hook)):
-        raise DefinitionError("before_call must be a plain function of the request dict, or None.")
-    return None if hook is None else name_of(hook)

@@ -3,16 +3,23 @@
 from collections.abc import Callable
 
 from ..core import routing
-from ..core.errors import DefinitionError, UsageError
+from ..core.errors import DefinitionError, StateError, UsageError
 from ..core.events import InboxEdited, MessageSent
 from ..core.messages import Message
 from ..core.spelling import Strict, spelled
 from ..core.text import count
 from .log import Log, Unsubscribe
 
+LONGEST_CASCADE = 100_000
+
 
 def post(log: Log, message: Message) -> Message:
     with log as state:
+        if log.cascade > LONGEST_CASCADE:
+            raise StateError(
+                f"Handlers have published {LONGEST_CASCADE:,} messages in answer to each other, so this one "
+                "is refused. Give them a condition on which to stop."
+            )
         recipients = routing.recipients(state, message)
         message = routing.stamped(state, message)
         log.append(MessageSent(message, recipients))
@@ -63,7 +70,7 @@ class MessageBus(Strict):
         with self._log as state:
             messages = list(state.agent(agent_name).inbox)
             if messages:
-                self._log.append(InboxEdited(agent_name, 0, len(messages), ()))
+                self._log.append(InboxEdited(agent_name, 0, len(messages), (), taken=True))
         return messages
 
     def _listen(self, fn: Callable[[Message], object], wanted: Callable[[Message], bool]) -> Unsubscribe:

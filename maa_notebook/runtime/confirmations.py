@@ -1,12 +1,9 @@
 """Tool calls that wait for a yes."""
 
-import asyncio
 import inspect
 import json
-import time
 from collections.abc import Awaitable, Callable
-from contextvars import Context
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..core import events as ev
 from ..core.errors import DefinitionError, StateError, describe
@@ -15,6 +12,7 @@ from ..core.permissions import verdict
 from ..core.replies import ToolCall
 from ..core.spelling import Strict, spelled
 from ..core.text import checked_text, clip, html_table
+from .clock import Alarm, Stopwatch
 from .log import Log, Unsubscribe
 from .loops import report_failure, spawn
 from .run import Run, current_run
@@ -96,13 +94,7 @@ class Confirmation(Strict):
 class _Case:
     confirmation: Confirmation
     witnessed: bool = False  # someone could have answered, so only the timeout denies it unasked
-    waited: float = 0.0
-    clock_started: float | None = None
-
-    def tick(self, now: float, running: bool) -> None:
-        if self.clock_started is not None:
-            self.waited += now - self.clock_started
-        self.clock_started = now if running else None
+    waited: Stopwatch = field(default_factory=Stopwatch)
 
 
 class Desk:
@@ -113,12 +105,16 @@ class Desk:
         self._cases: dict[int, _Case] = {}
         self._handlers: dict[object, Handler] = {}
         self._front_ends: dict[object, bool] = {}
-        self._timer: asyncio.TimerHandle | None = None
+        self._alarm = Alarm(wake)
 
     @property
     def confirmations(self) -> list[Confirmation]:
         with self._log as state:
             return [self._cases[number].confirmation for number in state.confirmations]
+
+    @property
+    def watched(self) -> bool:
+        return bool(self._front_ends)
 
     def set_front_end(self, key: object, *, connected: bool, expected: bool) -> None:
         with self._log:
@@ -155,22 +151,20 @@ class Desk:
 
     def review(self) -> None:
         """Decide what can be decided, and set the clocks. Runs on the loop after every change."""
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
+        self._alarm.clear()
         if not self._cases:
             return
         with self._log as state:
-            now, timeout = time.monotonic(), state.settings.confirm_timeout
+            timeout = state.settings.confirm_timeout
             for case in self._cases.values():
-                case.tick(now, running=state.pause is None)
+                case.waited.tick(running=state.pause is None)
                 case.witnessed = case.witnessed or bool(self._handlers) or any(self._front_ends.values())
                 if case.confirmation.pending:
                     self._decide(case)
             self._cases = {number: self._cases[number] for number in state.confirmations}
             if self._cases and timeout is not None and state.pause is None:
-                left = timeout - max(case.waited for case in self._cases.values())
-                self._timer = asyncio.get_running_loop().call_later(left, self._wake, context=Context())
+                left = timeout - max(case.waited.elapsed for case in self._cases.values())
+                self._alarm.set(left)
 
     def _decide(self, case: _Case) -> None:
         state, confirmation = self._log.state, case.confirmation
@@ -183,7 +177,7 @@ class Desk:
         elif state.pause is None:
             if not (case.witnessed or self._front_ends):
                 confirmation.deny(NOBODY_WATCHING)
-            elif timeout is not None and case.waited >= timeout:
+            elif timeout is not None and case.waited.elapsed >= timeout:
                 confirmation.deny(f"the confirmation timed out, with no answer in {timeout:g} seconds")
 
     def _consult(self, handler: Handler, confirmation: Confirmation) -> None:

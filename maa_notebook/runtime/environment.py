@@ -5,7 +5,7 @@ import itertools
 import warnings
 import weakref
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from ..core import events as ev
 from ..core.errors import DefinitionError, UsageError
@@ -16,13 +16,14 @@ from ..core.names import PERSON, unknown_name
 from ..core.spelling import spelled
 from ..core.text import checked_text, clip, count, html_table
 from . import cells, settled, waiting
-from .agent import Agent
+from .attachments import attached
 from .blocking import twin
 from .breakpoints import Condition
 from .bus import MessageBus
 from .confirmations import Confirmation, Handler
 from .log import Listener, Log, Unsubscribe
 from .loops import call_soon
+from .participant import Participant
 from .permission_table import Key, PermissionTable
 from .roster import Roster
 from .scheduler import Scheduler
@@ -33,6 +34,7 @@ from .traits import Observable, trait
 if TYPE_CHECKING:
     from ..ui.widget import RoomWidget
 
+P = TypeVar("P", bound=Participant)
 DEFAULT_LIMITS = Limits()
 
 _live: "weakref.WeakValueDictionary[int, MultiAgentEnvironment]" = weakref.WeakValueDictionary()
@@ -173,31 +175,36 @@ class MultiAgentEnvironment(Observable):
     # The team and its mail.
 
     @property
-    def agents(self) -> Mapping[str, Agent]:
+    def agents(self) -> Mapping[str, Any]:
+        """Each `Agent` and `BaseAgent`, by name."""
         return self._roster.view
 
     @property
     def bus(self) -> MessageBus:
         return self._bus
 
-    def add_agent(self, agent: Agent, name: str | None = None) -> Agent:
+    def add_agent(self, agent: P, name: str | None = None) -> P:
         """Let `agent` join, under `name` if given. Running a cell again replaces the agent that it added."""
         self._roster.add(agent, name)
         return agent
 
-    def remove_agent(self, name: str) -> Agent:
+    def remove_agent(self, name: str) -> Participant:
         """Interrupt the agent and take it out. It keeps its history and its unread mail."""
         return self._roster.remove(name)
 
-    def predict(self, text: str, main_agent: str | None = None) -> Message:
-        """Send an instruction to one agent, or to all, and return at once."""
+    def predict(self, text: str, main_agent: str | None = None, attachments: Any = ()) -> Message:
+        """Send an instruction to one agent, or to all, and return at once.
+
+        Args:
+            attachments: images, as paths, bytes, PIL images or matplotlib figures.
+        """
         if not self.agents:
             raise UsageError(
                 "The environment has no agent to instruct. Call env.add_agent(Agent(...)) first."
             )
         if not isinstance(main_agent, str | None):
             raise DefinitionError(f"main_agent is an agent's name, such as 'alice', not {main_agent!r}.")
-        message = self._bus.put(Message(PERSON, text, main_agent, "user"))
+        message = self._bus.put(Message(PERSON, text, main_agent, "user", attachments=attached(attachments)))
         self._scheduler.start()
         return message
 
@@ -258,10 +265,10 @@ class MultiAgentEnvironment(Observable):
     def interrupt_all(self) -> None:
         """Interrupt every agent, and hold the queued mail until `resume()` or an instruction."""
         with self._log as state:
-            for agent in state.agents.values():
-                self._scheduler.interrupt(agent.name)
-                if agent.inbox and not agent.held:
-                    self._log.append(ev.MailHeld(agent.name))
+            if self._scheduler.conductor is not None:
+                self._scheduler.conductor.cut_short("It was interrupted.")
+            for name in state.agents:
+                self._scheduler.silence(name)
 
     def break_on(
         self,

@@ -1,5 +1,6 @@
 """The append-only log, its fold and its listeners."""
 
+import asyncio
 import inspect
 import threading
 from collections import deque
@@ -23,6 +24,8 @@ class Log:
         self.state = State()
         # Replaced whole on each change, so that a listener may add or remove listeners.
         self.listeners: dict[type[Event], dict[object, Listener]] = {}
+        self.loop: asyncio.AbstractEventLoop | None = None  # where async listeners run
+        self.cascade = 0  # how many events the listeners have heard since the outermost transaction ended
         self._unheard: deque[Event] = deque()
         self._lock = threading.RLock()
         self._depth = 0
@@ -36,10 +39,13 @@ class Log:
         try:
             while self._depth == 1 and self._unheard:
                 event = self._unheard.popleft()
+                self.cascade += 1
                 self.tell(Event, event)
                 self.tell(type(event), event)
         finally:
             self._depth -= 1
+            if not self._depth:
+                self.cascade = 0
             self._lock.release()
 
     @property
@@ -73,6 +79,6 @@ class Log:
                 try:
                     result = listener(event)
                     if result is not None and inspect.isawaitable(result):
-                        spawn(result, f"A listener for {event.type}")
+                        spawn(result, f"A listener for {event.type}", self.loop)
                 except Exception:
                     report_failure(f"A listener for {event.type}")

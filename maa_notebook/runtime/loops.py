@@ -33,8 +33,9 @@ def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> 
         call_soon(loop, callback)
 
 
-def spawn(work: Awaitable[object], what: str) -> None:
-    """Run `work` in the background on the running loop, and report its failure."""
+def spawn(work: Awaitable[object], what: str, loop: asyncio.AbstractEventLoop | None = None) -> None:
+    """Run `work` in the background on `loop`, or else on the running one, and report its failure."""
+    home = loop or asyncio.get_running_loop()
 
     async def run() -> None:
         try:
@@ -42,9 +43,12 @@ def spawn(work: Awaitable[object], what: str) -> None:
         except Exception:
             report_failure(what)
 
-    task = asyncio.get_running_loop().create_task(run(), context=Context())
-    _background.add(task)  # The loop holds a task only weakly.
-    task.add_done_callback(_background.discard)
+    def start() -> None:
+        task = home.create_task(run(), context=Context())
+        _background.add(task)  # The loop holds a task only weakly.
+        task.add_done_callback(_background.discard)
+
+    call_on(home, start)
 
 
 def report_failure(what: str) -> None:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ..core import compaction, requests
 from ..core import events as ev
-from ..core.errors import ContextOverflow, ModelError, describe
+from ..core.errors import ContextOverflow, ModelError, UsageError, describe
 from ..core.frozen import Json, for_log
 from ..core.history import with_unique_ids
 from ..core.replies import ChunkKind, Reply, ToolCall
@@ -13,11 +13,12 @@ from .run import Run
 
 # Automatic summaries in a row, after which a request that still overflows becomes the person's problem.
 MOST_COMPACTIONS = 8
+OUTPUT_TRIES = 3
 
 
 class ModelStep:
     def __init__(self, run: Run) -> None:
-        self._run, self._agent, self._llm = run, run.agent, run.seat.llm
+        self._run, self._agent = run, run.agent
         self._summarises, self._older_turns = 0, ""
         if self._agent.compaction:
             halvings = self._agent.compaction.halvings
@@ -28,15 +29,22 @@ class ModelStep:
     async def execute(self) -> None:
         run = self._run
         try:
+            self._llm, self._output = run.seat.model, run.seat.output
             reply = await self._llm.complete(self._build_body, self)
             if self._summarises and not reply.text.strip():
                 raise ModelError("The model wrote an empty summary, so the history is unchanged. Retry.")
+            rejection = self._rejection(reply)
         except Exception as error:
             self._fail(error)
         else:
             run.record(
                 ev.ModelCallFinished(
-                    self._agent.name, self._for_log(reply), run.draft.first_time, self._summarises
+                    self._agent.name,
+                    self._for_log(reply),
+                    run.draft.first_time,
+                    self._summarises,
+                    rejection,
+                    last_try=rejection is not None and self._agent.rejections + 1 >= OUTPUT_TRIES,
                 )
             )
 
@@ -62,6 +70,14 @@ class ModelStep:
         run.check()
         return body
 
+    def _rejection(self, reply: Reply) -> str | None:
+        if self._output is not None and not (reply.calls or self._summarises):
+            try:
+                self._output.parse(loggable(reply.text))
+            except UsageError as problem:
+                return loggable(f"{problem}.")
+        return None
+
     def _for_log(self, reply: Reply) -> Reply:
         calls = (
             ToolCall(loggable(call.id), loggable(call.name), loggable(call.arguments)) for call in reply.calls
@@ -70,13 +86,15 @@ class ModelStep:
             reply,
             text=loggable(reply.text),
             reasoning=loggable(reply.reasoning),
-            calls=() if self._summarises else with_unique_ids(calls, self._agent.call_ids),
+            calls=()
+            if self._summarises or self._agent.profile.coded
+            else with_unique_ids(calls, self._agent.call_ids),
             reasoning_state=for_log(reply.reasoning_state),
         )
 
     def _fail(self, error: Exception) -> None:
         run, agent = self._run, self._agent
-        overflow = isinstance(error, ContextOverflow)
+        overflow = isinstance(error, ContextOverflow) and not agent.profile.coded
         text = loggable(describe(error))
         with run.log:
             follow_up = self._cure_overflow() if overflow else ()

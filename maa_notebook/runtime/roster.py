@@ -8,7 +8,7 @@ from ..core.events import AgentRemoved, InboxEdited
 from ..core.messages import Message
 from ..core.names import checked_name, unknown_name
 from . import cells
-from .agent import Agent, seat_of
+from .participant import Participant, seat_of
 from .scheduler import Scheduler
 
 
@@ -16,17 +16,17 @@ class Roster:
     def __init__(self, scheduler: Scheduler) -> None:
         self.scheduler, self._log = scheduler, scheduler.log
         self.orphaned = False  # Its environment was dropped, so its agents are free to join another.
-        self._agents: dict[str, Agent] = {}
+        self._agents: dict[str, Participant] = {}
         self._added_by: dict[str, cells.CellRun | None] = {}
         self.view = Agents(self._agents)
 
-    def add(self, agent: Agent, name: str | None) -> None:
-        if not isinstance(agent, Agent):
+    def add(self, agent: Participant, name: str | None) -> None:
+        if not isinstance(agent, Participant):
             raise DefinitionError(
-                f"add_agent takes an Agent, not {type(agent).__name__}: Agent(llm, 'name')."
+                f"add_agent takes an Agent or a BaseAgent, not {type(agent).__name__}: Agent(llm, 'name')."
             )
-        name = agent.name if name is None else checked_name(name)
         cell, seat = cells.current(), seat_of(agent)
+        name = agent.name if name is None else checked_name(name)
         with self._log:
             old = self._agents.get(name)
             if old is not None and not self._gives_up(name, cell):
@@ -47,7 +47,7 @@ class Roster:
                 self._agents[name], self.scheduler.seats[name] = agent, seat
             self._added_by[name] = cell
 
-    def remove(self, name: str) -> Agent:
+    def remove(self, name: str) -> Participant:
         with self._log:
             agent = self.view[name]
             self._release(agent, keeps_mail=True)
@@ -58,24 +58,25 @@ class Roster:
     def _gives_up(self, name: str, cell: cells.CellRun | None) -> bool:
         return self.orphaned or (cell is not None and cell.repeats(self._added_by[name]))
 
-    def _release(self, agent: Agent, keeps_mail: bool) -> list[Message]:
+    def _release(self, agent: Participant, keeps_mail: bool) -> list[Message]:
         """Put the agent on its own, and return the mail that it has not finished answering."""
         seat = seat_of(agent)
         name, in_progress, unread = agent.name, list(seat.state.turn_mail), list(seat.state.inbox)
         self.scheduler.interrupt(name)
         if unread:
             self._log.append(InboxEdited(name, 0, len(unread), ()))
+        self.scheduler.jobs.pop(name, None)
         seat.move_to(None, name, unread if keeps_mail else [])
         return [*in_progress, *unread]
 
 
-class Agents(Mapping[str, Agent]):
+class Agents(Mapping[str, Participant]):
     """`env.agents`."""
 
-    def __init__(self, agents: dict[str, Agent]) -> None:
+    def __init__(self, agents: dict[str, Participant]) -> None:
         self._agents = agents
 
-    def __getitem__(self, name: str) -> Agent:
+    def __getitem__(self, name: str) -> Participant:
         if not isinstance(name, str) or name not in self._agents:
             raise unknown_name("agent", name, self._agents)
         return self._agents[name]

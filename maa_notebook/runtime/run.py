@@ -5,17 +5,24 @@ import time
 from collections import defaultdict
 from concurrent.futures import Future
 from contextvars import ContextVar
+from typing import NamedTuple
 
 from ..core import events as ev
 from ..core.frozen import Json
+from ..core.images import Image
 from ..core.messages import Message
 from ..core.replies import ChunkKind, ToolCall
 from ..core.secrets import loggable
 from .log import Log
 from .seat import Seat
 
-Outcome = tuple[ev.ToolStatus, str]
 current_run: ContextVar["Run | None"] = ContextVar("current_run", default=None)
+
+
+class Outcome(NamedTuple):
+    status: ev.ToolStatus
+    result: str
+    images: tuple[Image, ...] = ()
 
 
 class Draft:
@@ -47,7 +54,7 @@ class Run:
         self.events: list[ev.Event] = []
         self.draft = Draft(self.log, self.agent.name)
         self.finished = self.abandoned = False
-        self.mail: tuple[Message, ...] = tuple(self.agent.inbox) if kind == "model" else ()
+        self.mail: tuple[Message, ...] = tuple(self.agent.mail_to_read) if kind == "model" else ()
         self.calls: tuple[ToolCall, ...] = ()
         self.request: Json | None = None
         self.thread: Future[Outcome] | None = None  # of the sync tool that runs now
@@ -71,12 +78,15 @@ class Run:
     def new_draft(self) -> None:
         self.draft = Draft(self.log, self.agent.name)
 
-    def close_call(self, call_id: str, status: ev.ToolStatus, result: str) -> None:
+    def close_call(self, call_id: str, outcome: Outcome) -> None:
         """Give a call its result. If its thread lives on, log the real outcome when it comes."""
         log, name, draft, thread = self.log, self.agent.name, self.draft, self.thread
+        status, result, images = outcome
         if thread is not None:
             result += " It cannot be stopped and is still running, so it may yet take effect."
-        self.note(ev.ToolFinished(name, call_id, status, result, draft.text("output"), thread is not None))
+        self.note(
+            ev.ToolFinished(name, call_id, status, result, draft.text("output"), thread is not None, images)
+        )
         self.thread = None
         if draft.pieces or thread is not None:
             self.new_draft()
@@ -91,5 +101,7 @@ class Run:
             self.abandoned = True
             text, reasoning = self.draft.text("text"), self.draft.text("reasoning")
             for call_id in list(self.agent.calls):
-                self.close_call(call_id, "interrupted", "The call was interrupted before it gave a result.")
+                self.close_call(
+                    call_id, Outcome("interrupted", "The call was interrupted before it gave a result.")
+                )
             self.note(ev.Interrupted(self.agent.name, text, reasoning))

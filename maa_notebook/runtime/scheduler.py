@@ -7,8 +7,12 @@ from contextvars import Context
 
 from ..core import events as ev
 from ..core.agent_state import AgentState
+from ..core.spelling import suggest
+from ..core.text import listing
 from .breakpoints import Breakpoints
+from .conductor import Conductor
 from .confirmations import Desk
+from .job import Job
 from .log import Log
 from .loops import call_on, call_soon, running_loop
 from .model_step import ModelStep
@@ -17,20 +21,27 @@ from .seat import Seat
 from .tools_step import ToolsStep
 from .waiters import Waiters
 
+STOPPED = "The environment was stopped."
+
 
 class Scheduler:
     def __init__(self, log: Log) -> None:
         self.log, self._state = log, log.state
         self.seats: dict[str, Seat] = {}
         self.runs: dict[str, Run] = {}
+        self.jobs: dict[str, Job] = {}  # each BaseAgent's latest
+        self.conductor: Conductor | None = None
         self.tasks: set[asyncio.Task[None]] = set()
         self.desk = Desk(log, self.wake)
         self.breakpoints = Breakpoints(log)
-        self.loop: asyncio.AbstractEventLoop | None = None
         self._waiters = Waiters()
         self._stale = self._woken = False
         self._passed: dict[str, int] = {}  # the ticket of each agent's step that breakpoints have seen
         log.listen(ev.Event, self.wake)
+
+    @property
+    def loop(self) -> asyncio.AbstractEventLoop | None:
+        return self.log.loop
 
     def start(self) -> None:
         """Work on the running loop, if there is one and no other loop is at work here."""
@@ -39,14 +50,16 @@ class Scheduler:
             if loop is None or loop is self.loop or (self.loop is not None and self.loop.is_running()):
                 return
             self.halt()
-            self.loop = loop
+            self.log.loop = loop
             self.wake()
 
     def halt(self) -> None:
         with self.log:
-            self.loop, self._woken = None, False
-            for name in list(self._state.running):
-                self.interrupt(name)
+            self.log.loop, self._woken = None, False
+            if self.conductor is not None:
+                self.conductor.cut_short(STOPPED)
+            for name in [*self._state.running, *self._state.in_run]:
+                self.interrupt(name, why=STOPPED)
             self.desk.review()
             self._waiters.release_all()
 
@@ -63,20 +76,42 @@ class Scheduler:
         """Whether a step runs that will end by itself. While paused, one that needs an answer will not."""
         state = self._state
         names = state.running if name is None else state.running & {name}
-        return any(state.pause is None or not state.agents[name].confirming for name in names)
+        computing = state.computing if name is None else name in state.computing
+        return bool(computing) or any(
+            state.pause is None or not state.agents[name].confirming for name in names
+        )
 
-    def interrupt(self, name: str) -> bool:
+    def interrupt(self, name: str, status: ev.RunStatus = "error", why: str = "It was interrupted.") -> bool:
+        """End the agent's turn and its `run`, and say whether there was either."""
         with self.log as state:
             agent = state.agent(name)
-            if agent.running:
-                run = self.runs.pop(name)
-                run.interrupt()
-                call_on(run.task.get_loop(), run.task.cancel)
-            elif agent.calls or (agent.next_step and (agent.in_turn or agent.compaction)):
-                Run(self.seats[name], "tools").interrupt()  # between two steps of a turn
-            else:
-                return False
+            in_run, in_turn = agent.in_run, self.end_turn(agent)
+            if in_run:
+                self.jobs[name].abandon(status, why)
+        return in_run or in_turn
+
+    def silence(self, name: str, status: ev.RunStatus = "error", why: str = "It was interrupted.") -> None:
+        """Interrupt the agent, and hold the mail that would start its next turn."""
+        with self.log as state:
+            self.interrupt(name, status, why)
+            if state.agents[name].woken and not state.agents[name].held:
+                self.log.append(ev.MailHeld(name))
+
+    def end_turn(self, agent: AgentState) -> bool:
+        if agent.running:
+            run = self.runs.pop(agent.name)
+            run.interrupt()
+            call_on(run.task.get_loop(), run.task.cancel)
+        elif agent.calls or (agent.next_step and (agent.in_turn or agent.compaction)):
+            Run(self.seats[agent.name], "tools").interrupt()  # between two steps of a turn
+        else:
+            return False
         return True
+
+    def start_job(self, seat: Seat, task: object) -> Job:
+        job = self.jobs[seat.state.name] = Job(seat, task)
+        job.start(seat.run, self.loop or asyncio.get_running_loop(), self.tasks)
+        return job
 
     def launch(self, agent: AgentState) -> Run:
         """Start the agent's next step. Call it on the loop, inside a transaction."""
@@ -108,12 +143,33 @@ class Scheduler:
                 self.desk.review()
                 while self._advance():
                     pass
-                with self.log:
+                with self.log as state:
+                    if state.in_run and state.idle:
+                        self._fail_waits()
+                    if self.conductor is not None:
+                        self.conductor.review()
                     self._waiters.check()
         finally:
             self._woken = False
         if self._stale:  # by another thread, a moment ago
             self.wake()
+
+    def _fail_waits(self) -> None:
+        """Every agent has finished or is waiting, so no topic can come."""
+        waits = [
+            (name, topic)
+            for name in sorted(self._state.in_run)
+            for topic in sorted(self._state.agents[name].awaiting)
+        ]
+        who_waits = listing(f"{name} for {topic!r}" for name, topic in waits)
+        for name, topic in waits:
+            failed = [agent.name for agent in self._state.agents.values() if agent.error]
+            heard = self._state.agents[name].heard
+            self.jobs[name].failed_waits[topic] = (
+                f"{name} waited for {topic!r}, but every other agent has finished or is waiting too."
+                f"{suggest(topic, heard)} Waiting: {who_waits}. Failed: {listing(failed)}."
+            )
+            self.log.append(ev.WaitEnded(name, topic))
 
     def _advance(self) -> bool:
         """Deal with the step that has waited longest, and say whether there was one."""

@@ -18,10 +18,19 @@ from .log import Log
 from .tools import Tool
 
 if TYPE_CHECKING:
+    from .output import Output
     from .roster import Roster
 
 BeforeCall = Callable[[Json], Json | None]
 NOT_RUN_YET = "[The result will be here once the tool has run.]"
+
+
+def output_of(kind: Any) -> "Output | None":
+    if kind is None:
+        return None
+    from .output import Output  # loads pydantic
+
+    return Output(kind)
 
 
 class Seat:
@@ -31,16 +40,15 @@ class Seat:
     state: AgentState
     roster: "Roster | None" = None
     on_move: Callable[[Log], None]
+    before_call: BeforeCall | None = None
+    output: "Output | None" = None  # of every turn or, for an agent written in code, of its latest `ask`
+    # For an agent written in code: its `run`, and a token of the `ask` that has the conversation.
+    run: Callable[[Any], Any]
+    asking: object = None
 
-    def __init__(
-        self,
-        name: str,
-        profile: ev.Profile,
-        llm: Model,
-        tools: dict[str, Tool],
-        before_call: BeforeCall | None,
-    ) -> None:
-        self.llm, self.tools, self.before_call = llm, tools, before_call
+    def __init__(self, name: str, profile: ev.Profile, llm: Model | None) -> None:
+        self.llm = llm
+        self.tools: dict[str, Tool] = {}
         self._join(Log(), ev.AgentAdded(name, profile))
 
     def move_to(self, roster: "Roster | None", name: str, inbox: Sequence[Message]) -> None:
@@ -60,10 +68,10 @@ class Seat:
             self.log, self.state = log, state.agents[event.agent]
             self.last_request: Json = {}
             self._schemas: list[Json] = []
-            self._schemas_roster: int | None = None
+            self._schemas_made_for: tuple[int, bool] | None = None
 
     def change(self, trait: str, **changes: Any) -> None:
-        self._schemas_roster = None
+        self._schemas_made_for = None
         self.log.append(ev.AgentChanged(self.state.name, trait, FrozenDict(changes)))
 
     def set_inbox(self, items: Sequence[Message | str]) -> None:
@@ -108,17 +116,28 @@ class Seat:
         pending = self.state.calls.get(call.id)
         return pending.call if pending and history.as_replayed(pending.call) == call else call
 
+    @property
+    def model(self) -> Model:
+        if self.llm is None:
+            raise StateError(f"{self.state.name} has no model. Set agent.llm.")
+        return self.llm
+
+    def closing_value(self, text: str) -> Any:
+        return text if self.output is None else self.output.parse(text)
+
     def next_request(self) -> Json:
         with self.log:
             agent = self.state
             if agent.compaction:
                 _, text = compaction.portion(agent.messages, agent.compaction.halvings)
-                return self.summary_request(self.llm, text)
+                return self.summary_request(self.model, text)
             results = [history.tool_turn(call_id, NOT_RUN_YET) for call_id in agent.calls]
-            return self.request(self.llm, [*results, *map(as_turn, agent.inbox)])
+            return self.request(self.model, [*results, *agent.unseen, *map(as_turn, agent.mail_to_read)])
 
     def request(self, llm: Model, upcoming: Sequence[Json] = ()) -> Json:
         prompt = self.state.profile.system_prompt
+        if self.output is not None and not self.state.profile.coded:
+            prompt = f"{prompt}\n\n{self.output.instructions}".lstrip()
         system = [FrozenDict(role="system", content=prompt)] if prompt.strip() else []
         return self._rewritten(llm.body([*system, *self.state.messages, *upcoming], self._tool_schemas()))
 
@@ -127,11 +146,15 @@ class Seat:
 
     def _tool_schemas(self) -> list[Json]:
         with self.log as state:
-            if self._schemas_roster != state.roster_revision:
-                mail = mail_tool.schema(self.state.name, routing.reach(state, self.state))
+            made_for = state.roster_revision, bool(self.state.images) or self._images_wait()
+            if self._schemas_made_for != made_for and not self.state.profile.coded:
+                mail = mail_tool.schema(self.state, made_for[1], routing.reach(state, self.state))
                 self._schemas = [mail, *(tool.schema for tool in self.tools.values())]
-                self._schemas_roster = state.roster_revision
+                self._schemas_made_for = made_for
             return self._schemas
+
+    def _images_wait(self) -> bool:
+        return any(message.attachments for message in self.state.inbox)
 
     def _rewritten(self, body: Json) -> Json:
         if self.before_call is None:

@@ -53,10 +53,7 @@ class Signature:
         try:
             values = self._model.model_validate_json(arguments)
         except pydantic.ValidationError as error:
-            problems = "; ".join(
-                f"{clip('.'.join(map(str, problem['loc'])))}: {problem['msg']}"
-                for problem in error.errors()[:10]
-            )
+            problems = problems_of(error)
             names = ", ".join(parameter.name for parameter in self._parameters.values()) or "no arguments"
             raise UsageError(f"Bad arguments for {self._name}. {problems}. It takes: {names}.") from None
         args, kwargs = [], {}
@@ -69,6 +66,13 @@ class Signature:
             else:
                 kwargs[parameter.name] = value
         return args, kwargs
+
+
+def problems_of(error: pydantic.ValidationError) -> str:
+    return "; ".join(
+        f"{clip('.'.join(map(str, problem['loc'])))}: {problem['msg']}".removeprefix(": ")
+        for problem in error.errors()[:10]
+    )
 
 
 def _open_parameters(name: str, function: Callable[..., Any]) -> list[inspect.Parameter]:

@@ -33,7 +33,7 @@ class NextStep(Strict):
     def of(cls, agent: AgentState) -> "NextStep":
         kind = agent.next_step or "model"
         calls = tuple(pending.call for pending in agent.calls.values()) if kind == "tools" else ()
-        return cls(agent.name, kind, tuple(agent.inbox) if kind == "model" else (), calls)
+        return cls(agent.name, kind, tuple(agent.mail_to_read) if kind == "model" else (), calls)
 
     @property
     def tools(self) -> list[str]:
@@ -111,8 +111,9 @@ class Step(Strict):
 
     @property
     def error(self) -> str | None:
-        failure = self._first(ev.ModelCallFailed)
-        return None if failure is None else failure.error
+        if failure := self._first(ev.ModelCallFailed):
+            return failure.error
+        return None if self._finish is None else self._finish.rejection
 
     @property
     def _finish(self) -> ev.ModelCallFinished | None:

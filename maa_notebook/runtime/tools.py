@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 from ..core.errors import DefinitionError, UsageError
 from ..core.frozen import Json, for_log
+from ..core.images import Image, check_count
 from ..core.spelling import checks_keywords
 from ..core.text import checked_text
+from .attachments import as_image
 
 if TYPE_CHECKING:
     from .signatures import Signature
@@ -149,8 +151,21 @@ def function_schema(name: str, description: str, parameters: Json) -> Json:
     return schema
 
 
-def result_text(value: object) -> str:
-    """Return what the model reads of a tool's return value. Endpoints refuse an empty result."""
+def result_of(value: object) -> tuple[str, tuple[Image, ...]]:
+    """Return the text and the images of a tool's return value, which may be a list that mixes both."""
+    parts = value if isinstance(value, list | tuple) else [value]
+    found = [as_image(part) for part in parts]
+    if not any(found):
+        return _result_text(value), ()
+    lines = (
+        _result_text(part) if image is None else f"[Image {image.id}, shown after the results]"
+        for part, image in zip(parts, found, strict=True)
+    )
+    return _result_text("\n".join(lines)), check_count(tuple(filter(None, found)))
+
+
+def _result_text(value: object) -> str:
+    """Endpoints refuse an empty result."""
     import pydantic
     import pydantic_core
 

@@ -20,7 +20,7 @@ from . import mail_tool
 from .confirmations import Desk
 from .printing import Capture
 from .run import Draft, Outcome, Run
-from .tools import SEND_MESSAGE, Tool, result_text
+from .tools import SEND_MESSAGE, Tool, result_of
 
 Until = Callable[[Callable[[], bool]], Awaitable[bool]]
 
@@ -40,12 +40,12 @@ class ToolsStep:
         for pending in self._pending:
             outcome = await self._outcome(pending)
             if outcome is not None:
-                status, result = outcome
-                if pending.answer and pending.answer.arguments and status != "denied":
-                    result = f"A person changed the arguments to {pending.answer.arguments}\n{result}"
+                if pending.answer and pending.answer.arguments and outcome.status != "denied":
+                    notice = f"A person changed the arguments to {pending.answer.arguments}"
+                    outcome = outcome._replace(result=f"{notice}\n{outcome.result}")
                 with self._run.log:
                     self._run.check()
-                    self._run.close_call(pending.call.id, status, result)
+                    self._run.close_call(pending.call.id, outcome)
 
     def _verdict(self, name: str) -> tuple[ev.Policy, str]:
         tool = self._tools.get(name)
@@ -76,7 +76,7 @@ class ToolsStep:
         if answer and not answer.allowed:
             decision, why = "deny", answer.reason
         if decision == "deny":
-            return "denied", f"The call was denied and did not run: {why}"
+            return Outcome("denied", f"The call was denied and did not run: {why}")
         try:
             parse_arguments(call.arguments)
             if call.name == SEND_MESSAGE:
@@ -90,7 +90,7 @@ class ToolsStep:
         except Exception as error:
             return _failure(error)
         if decision == "ask" and answer is None:
-            return "denied", "The call was denied and did not run: nobody confirmed it"
+            return Outcome("denied", "The call was denied and did not run: nobody confirmed it")
         run.record(ev.ToolStarted(self._name, call.id))
         return await self._call(tool, args, kwargs)
 
@@ -109,18 +109,18 @@ class ToolsStep:
                 run.thread = None
                 return outcome
         except TimeoutError:
-            return "timeout", f"The call timed out after {tool.options.timeout:g} seconds."
+            return Outcome("timeout", f"The call timed out after {tool.options.timeout:g} seconds.")
 
 
 def _failure(error: BaseException) -> Outcome:
     hint = "" if isinstance(error, MaaError) else "The tool raised "
-    return "failed", f"Error: {hint}{clip(loggable(describe(error)), LONGEST_TEXT)}"
+    return Outcome("failed", f"Error: {hint}{clip(loggable(describe(error)), LONGEST_TEXT)}")
 
 
 async def _awaited(call: Callable[[], Awaitable[object]], draft: Draft) -> Outcome:
     try:
         with Capture(draft):
-            return "done", result_text(await call())
+            return Outcome("done", *result_of(await call()))
     except asyncio.CancelledError as error:
         task = asyncio.current_task()
         if task is not None and task.cancelling():
@@ -143,7 +143,7 @@ def _on_thread(call: Callable[[], object], draft: Draft, name: str) -> Future[Ou
                 value = call()
                 if inspect.iscoroutine(value):  # an async function under a plain decorator
                     value = asyncio.run_coroutine_threadsafe(value, loop).result()
-                result: Outcome = "done", result_text(value)
+                result = Outcome("done", *result_of(value))
         except BaseException as error:
             result = _failure(error)
         outcome.set_result(result)

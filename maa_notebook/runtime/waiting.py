@@ -9,6 +9,7 @@ from ..core.agent_state import AgentState
 from ..core.errors import ModelError, StateError
 from . import cells, settled
 from .blocking import stop_presses, wake_on_signals
+from .job import current_job
 from .run import Run, current_run
 from .scheduler import Scheduler
 
@@ -24,7 +25,9 @@ def pause(scheduler: Scheduler, event: ev.Paused) -> None:
 def begin_waiting(scheduler: Scheduler, name: str) -> None:
     run = current_run.get()
     inside_step = run is not None and run.log is scheduler.log and not (run.finished or run.abandoned)
-    if inside_step or scheduler.log.held_by_this_thread:
+    job = current_job.get()
+    inside_run = job is not None and job.seat.log is scheduler.log and job.result is None
+    if inside_step or inside_run or scheduler.log.held_by_this_thread:
         raise StateError(
             f"{name}() inside a tool, an agent or a listener would wait for itself for ever. "
             "Return instead, and call it from a cell."
@@ -41,7 +44,7 @@ async def wait(scheduler: Scheduler, condition: Callable[[], bool]) -> bool:
     except asyncio.CancelledError:
         if stop_presses.get():
             pause(scheduler, ev.Paused("stop_button"))
-        else:
+        elif current_job.get() is None:
             cells.if_cell_is_stopped(lambda: pause(scheduler, ev.Paused("stop_button")))
         raise
 
@@ -57,6 +60,7 @@ async def settle(scheduler: Scheduler, timeout: float | None) -> settled.Settled
         return result is not None
 
     begin_waiting(scheduler, "settle")
+    await asyncio.sleep(0)  # An orchestrator's task that was just created gets to begin.
     try:
         async with asyncio.timeout(timeout):
             await wait(scheduler, rests)
@@ -85,6 +89,7 @@ async def step(scheduler: Scheduler, name: str | None) -> Run | None:
         state.agent(name)
     begin_waiting(scheduler, "step")
     pause(scheduler, ev.Paused())
+    await asyncio.sleep(0)  # as in `settle`
     await wait(scheduler, take_step)
     if (taken := run) is not None:
         await wait(scheduler, lambda: taken.finished or not scheduler.at_work(taken.agent.name))

@@ -34,9 +34,14 @@ class Inspect(Command):
     request: int | None
 
 
+class GetImage(Command):
+    id: str
+
+
 class Instruct(Command):
     content: str
     agent: str | None
+    attachments: tuple[bytes, ...] = ()  # base64 on the wire
 
 
 class Pause(Command):
@@ -118,7 +123,7 @@ def perform(env: MultiAgentEnvironment, command: Command) -> Awaitable[object] |
     """Carry out a command that changes the environment. One that takes time returns its remaining work."""
     match command:
         case Instruct():
-            env.predict(command.content, command.agent)
+            env.predict(command.content, command.agent, command.attachments)
         case Pause():
             env.pause()
         case Resume():
@@ -132,7 +137,8 @@ def perform(env: MultiAgentEnvironment, command: Command) -> Awaitable[object] |
         case Retry():
             env.agents[command.agent].retry()
         case Compact():
-            return env.agents[command.agent].compact()
+            summary: Awaitable[None] = env.agents[command.agent].compact()
+            return summary
         case Answer():
             _answer(env, command)
         case SetPermission():

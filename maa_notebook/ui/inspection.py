@@ -1,6 +1,7 @@
 """What the inspector shows of one agent: `Inspection` in `js/src/protocol.ts`."""
 
 import json
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -10,8 +11,10 @@ from ..core.frozen import Json
 from ..core.replies import Usage
 from ..core.requests import rebuild
 from ..core.secrets import loggable
-from ..runtime.agent import Agent
 from ..runtime.log import Log
+from ..runtime.participant import Participant
+
+_IMAGE_DATA = re.compile(r"(data:image/\w+;base64,)([A-Za-z0-9+/=]{100,})")
 
 
 @dataclass(slots=True)
@@ -40,7 +43,7 @@ class Inspector:
         self._log, self._folded = log, 0
         self._pasts: defaultdict[str, _Past] = defaultdict(_Past)
 
-    def inspect(self, agent: Agent, request: int | None) -> Json:
+    def inspect(self, agent: Participant, request: int | None) -> Json:
         with self._log:
             for event in self._log.events[self._folded :]:
                 self._apply(event)
@@ -48,6 +51,7 @@ class Inspector:
             past = self._pasts[agent.name]
             try:
                 body, error = json.dumps(_body(agent, past, request), indent=2, ensure_ascii=False), None
+                body = _IMAGE_DATA.sub(lambda found: f"{found[1]}… ({len(found[2]):,} characters)", body)
             except Exception as problem:
                 body, error = "", loggable(describe(problem))
             return {
@@ -85,7 +89,7 @@ class Inspector:
                 past.end_call(event, "interrupted")
 
 
-def _body(agent: Agent, past: _Past, request: int | None) -> Json:
+def _body(agent: Participant, past: _Past, request: int | None) -> Json:
     if request is None:
         return agent.preview()
     if not (0 <= request < len(past.calls) and past.calls[request].patches):

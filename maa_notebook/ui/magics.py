@@ -39,7 +39,7 @@ class RoomMagics(Magics):
     @argument("--peers", nargs="*", metavar="NAME", help="the agents that it may write to")
     @argument("--env", help=_ENV_HELP)
     @cell_magic
-    def agent(self, line: str, cell: str) -> Agent:
+    def agent(self, line: str, cell: str) -> Any:
         """Create an agent whose system prompt is the cell's text, or update it and keep its history."""
         with _parsed(self.agent, line) as options:
             env = self._environment(options.env)

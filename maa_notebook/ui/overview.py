@@ -59,6 +59,10 @@ def _agent(agent: AgentState) -> Json:
         "error": agent.error,
         "overflow": agent.overflow,
         "revision": agent.revision,
+        "coded": agent.profile.coded,
+        "awaiting": sorted(agent.awaiting),
+        "peers": None if agent.profile.peers is None else list(agent.profile.peers),
+        "broadcast": agent.profile.broadcast,
     }
 
 
@@ -66,6 +70,6 @@ def _next_step(agent: AgentState) -> Json:
     return {
         "agent": agent.name,
         "kind": agent.next_step,
-        "mail": len(agent.inbox),
+        "mail": len(agent.mail_to_read),
         "tools": [pending.call.name for pending in agent.calls.values()],
     }

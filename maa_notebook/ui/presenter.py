@@ -103,6 +103,9 @@ class Presenter:
             case commands.Inspect():
                 inspection = self._inspector.inspect(self._env.agents[command.agent], command.request)
                 self._send({"type": "inspection", "view": command.view, **inspection})
+            case commands.GetImage():
+                if image := self._transcript.images.get(command.id):
+                    self._send({"type": "image", "view": command.view, "id": image.id, "url": image.url})
             case _:
                 return commands.perform(self._env, command)
         return None

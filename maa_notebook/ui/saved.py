@@ -22,6 +22,8 @@ def _rows_from_last(transcript: Transcript) -> Iterator[tuple[str, str, str]]:
     for item in reversed(transcript.items):
         if item["kind"] == "mail":
             yield from _mail_rows(item, transcript.messages[item["message"] - 1])
+        elif item["kind"] == "run" and item["status"] != "started":
+            yield item["agent"], f"result ({item['status']})", item["text"]
         elif item["kind"] == "tool":
             text = "\n".join(filter(None, [item["arguments"], item["output"], item["result"]]))
             yield item["agent"], f"{item['name']} ({item['status']})", text

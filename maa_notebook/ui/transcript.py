@@ -11,6 +11,7 @@ import msgspec
 
 from ..core import events as ev
 from ..core.frozen import Json
+from ..core.images import Image
 from ..core.messages import Message
 from ..core.replies import ChunkKind, ToolCall
 from ..core.secrets import loggable
@@ -47,6 +48,7 @@ class Transcript:
     def __init__(self, events: list[ev.Event], runs: Mapping[str, Run]) -> None:
         self.messages: list[Json] = []
         self.items: list[Json] = []
+        self.images: dict[str, Image] = {}
         self._events, self._runs = events, runs
         self._folded = self._messages_sent = 0
         self._changed: set[int] = set()
@@ -121,7 +123,9 @@ class Transcript:
                 self._streams[event.agent].retry_at = event.time + event.delay
                 self._update(self._streams[event.agent].item, error=event.error)
             case ev.ModelCallFinished(reply=reply):
-                self._end_reply(event.agent, "done" if reply.finish == "stop" else reply.finish, reply)
+                self._end_reply(
+                    event.agent, "done" if reply.finish == "stop" else reply.finish, reply, event.rejection
+                )
                 for call in reply.calls:
                     self._add_card(event.agent, call)
             case ev.ModelCallFailed():
@@ -144,8 +148,19 @@ class Transcript:
             case ev.ToolOutlived() if (event.agent, event.call) in self._outliving:
                 card = self._outliving.pop((event.agent, event.call))
                 self._update(
-                    card, status=event.status, result=event.result, output=event.output, still_running=False
+                    card,
+                    status=event.status,
+                    result=event.result,
+                    output=event.output,
+                    still_running=False,
+                    images=self._keep(event.images),
                 )
+            case ev.RunStarted():
+                self._add(event.agent, kind="run", status="started", text=event.task)
+            case ev.RunFinished():
+                self._add(event.agent, kind="run", status=event.status, text=event.error or event.text)
+            case ev.Asked():
+                self._add(event.agent, kind="prompt", text=event.prompt, images=self._keep(event.images))
             case ev.InboxEdited():
                 self._edit_queue(event)
             case ev.HistoryEdited():
@@ -158,6 +173,11 @@ class Transcript:
             case ev.AgentRemoved():
                 self._note(event.agent, "left")
 
+    def _keep(self, images: tuple[Image, ...]) -> list[str]:
+        """Frames carry only ids. A view asks for each image that it comes to show."""
+        self.images.update((image.id, image) for image in images)
+        return [image.id for image in images]
+
     def _note(self, agent: str, note: str, detail: str = "") -> None:
         last = self._panes[agent].last
         # A linked text area changes a prompt with every key.
@@ -166,7 +186,7 @@ class Transcript:
 
     def _deliver(self, event: ev.MessageSent) -> None:
         message = event.message
-        self.messages.append(_bus_message(message, event.recipients))
+        self.messages.append(_bus_message(message, event.recipients, self._keep(message.attachments)))
         sent = {"kind": "mail", "message": message.id, "status": "sent", "edited": None}
         if event.call is not None:
             # The call's card turns into the mail that it sent.
@@ -192,12 +212,12 @@ class Transcript:
             original = self.messages[message.id - 1]["content"]
             self._update(item, edited=None if message.content == original else message.content)
         for item in before.values():
-            self._update(item, status="dropped")
+            self._update(item, status="read" if event.taken else "dropped")
         queued[event.start : event.stop] = after
 
     def _start_reply(self, event: ev.ModelCallStarted) -> None:
         pane = self._panes[event.agent]
-        if not event.summary:
+        if event.mail:
             for item in pane.queued:
                 self._update(item, status="read")
             pane.queued = []
@@ -213,7 +233,7 @@ class Transcript:
         return self._panes[event.agent].cards[event.call]
 
     def _add_card(self, agent: str, call: ToolCall) -> None:
-        blank = {"still_running": False, "result": "", "output": "", "confirmation": None}
+        blank = {"still_running": False, "result": "", "output": "", "confirmation": None, "images": []}
         self._panes[agent].cards[call.id] = self._add(
             agent, kind="tool", name=call.name, arguments=indented(call.arguments), status="pending", **blank
         )
@@ -225,7 +245,7 @@ class Transcript:
         if event.still_running:
             self._outliving[event.agent, event.call] = card
         outcome = {"result": event.result, "output": event.output, "still_running": event.still_running}
-        self._update(card, status=event.status, confirmation=None, **outcome)
+        self._update(card, status=event.status, confirmation=None, images=self._keep(event.images), **outcome)
 
     def _edit_cards(self, event: ev.HistoryEdited) -> None:
         cards = self._panes[event.agent].cards
@@ -240,6 +260,6 @@ class Transcript:
                 self._update(cards[call.id], name=call.name, arguments=indented(call.arguments))
 
 
-def _bus_message(message: Message, recipients: tuple[str, ...]) -> Json:
+def _bus_message(message: Message, recipients: tuple[str, ...], images: list[str]) -> Json:
     payload = None if message.payload is None else json.dumps(message.payload, indent=2, ensure_ascii=False)
-    return {**vars(message), "recipients": list(recipients), "payload": payload}
+    return {**vars(message), "recipients": list(recipients), "payload": payload, "attachments": images}

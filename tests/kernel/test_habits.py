@@ -57,4 +57,5 @@ def test_the_saved_transcript_follows_each_cell(kernel):
 def test_a_widget_on_screen_keeps_its_environment_until_it_is_closed(kernel):
     kernel.run("import gc, weakref; env = room(); alive = weakref.ref(env); display(env.widget()); del env")
     assert kernel.value("gc.collect(); alive() is None") == "False"
-    assert kernel.value("alive().widget().close(); gc.collect(); alive() is None") == "True"
+    kernel.run("alive().widget().close()")
+    assert kernel.value("gc.collect(); alive() is None") == "True"

@@ -66,9 +66,9 @@ async def test_a_lasting_failure_is_not_retried_and_names_the_next_step(serve, f
         stream({"error": {"code": 500, "message": "Context size has been exceeded."}}),
     ],
 )
-async def test_an_overflow_offers_compact_and_is_never_resent(serve, failure):
+async def test_an_overflow_names_its_cause_and_is_never_resent(serve, failure):
     endpoint = serve(failure)
-    with pytest.raises(ContextOverflow, match=r"agent\.compact\(\)"):
+    with pytest.raises(ContextOverflow, match="longer than the context"):
         await ask(LLM("m", base_url=endpoint.url))
     assert len(endpoint.requests) == 1
 

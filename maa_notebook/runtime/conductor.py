@@ -1,0 +1,169 @@
+"""Drive one orchestrated run. It has no task: the scheduler advances it after each change."""
+
+import logging
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..core import events as ev
+from ..core.agent_state import AgentState
+from ..core.images import Image
+from ..core.messages import Message
+from ..core.names import PERSON
+from . import settled
+from .bus import post
+from .clock import Alarm, Stopwatch
+from .results import Result, as_text
+
+if TYPE_CHECKING:
+    from .scheduler import Scheduler
+
+# Yields a condition to wait for, and is sent whether the time ran out first.
+Script = Generator[Callable[[], bool], bool, None]
+Until = Callable[[list[Result]], object]
+
+
+class Conductor:
+    def __init__(self, scheduler: "Scheduler", timeout: float | None) -> None:
+        self._scheduler, self._log, self._timeout = scheduler, scheduler.log, timeout
+        self.results: list[Result] = []
+        self.failure: Exception | None = None
+        self.done = False
+        self.awaited = True
+        self._watch, self._alarm = Stopwatch(), Alarm(scheduler.wake)
+        self._warned_at: ev.Paused | None = None
+        self._cut_short: str | None = None
+
+    def begin(self, script: Script, in_rounds: bool) -> None:
+        """Call this in a transaction."""
+        self._log.append(ev.OrchestrationStarted(in_rounds))
+        self._forget_earlier_runs()
+        self._script = script
+        self._scheduler.conductor = self
+        self._advance(None)
+
+    def review(self) -> None:
+        state = self._log.state
+        while not self.done:
+            self._watch.tick(running=state.pause is None and not state.confirmations)
+            left = None if self._timeout is None else self._timeout - self._watch.elapsed
+            if self._condition():
+                self._advance(False)
+            elif state.pause or state.confirmations or left is None:
+                self._alarm.clear()
+                self._warn_of_a_limit()
+                return
+            elif left > 0:
+                self._alarm.set(left)
+                return
+            else:
+                self._advance(True)
+
+    def cut_short(self, why: str) -> None:
+        """End the run now, keeping the results that it has."""
+        self._cut_short = why
+        while not self.done:
+            self._advance(True)
+
+    def _forget_earlier_runs(self) -> None:
+        """No specialist may read the last run's conclusions, or be swayed by its own last answers."""
+        for seat in self._scheduler.seats.values():
+            agent = seat.state
+            if agent.profile.coded and agent.name in self._scheduler.jobs:
+                self._scheduler.end_turn(agent)
+                seat.set_history([])
+                seat.set_inbox([m for m in agent.inbox if not self._is_of_a_run(m)])
+
+    def _is_of_a_run(self, message: Message) -> bool:
+        return message.quiet or (message.topic is not None and message.sender in self._log.state.agents)
+
+    def _advance(self, out_of_time: bool | None) -> None:
+        self._watch = Stopwatch()
+        try:
+            self._condition = next(self._script) if out_of_time is None else self._script.send(out_of_time)
+            return
+        except StopIteration:
+            pass
+        except Exception as error:
+            self.failure = error
+        self.done, self._scheduler.conductor = True, None
+        self._alarm.clear()
+        self._log.append(ev.OrchestrationEnded())
+
+    def _warn_of_a_limit(self) -> None:
+        """The caller waits through a pause, so with no widget it would not know why."""
+        state = self._log.state
+        pause = state.pause
+        if (
+            pause
+            and pause.reason == "limit"
+            and pause is not self._warned_at
+            and not self._scheduler.desk.watched
+        ):
+            self._warned_at = pause
+            logging.getLogger("maa_notebook").warning("The run waits. %s", settled.limit_advice(state, pause))
+
+    def parallel(self, names: Sequence[str], task: object, images: tuple[Image, ...]) -> Script:
+        agents = [self._log.state.agents[name] for name in names]
+        instructions = [
+            Message(PERSON, as_text(task), agent.name, "user", attachments=images)
+            for agent in agents
+            if not agent.profile.coded
+        ]
+        for instruction in instructions:
+            post(self._log, instruction)
+        self.results += yield from self._results_of(agents, task)
+
+    def rounds(
+        self, names: Sequence[str], task: object, rounds: int, until: Until | None, images: tuple[Image, ...]
+    ) -> Script:
+        log, state = self._log, self._log.state
+        post(log, Message(PERSON, as_text(task), role="user", attachments=images, quiet=True))
+        for number in range(1, rounds + 1):
+            for name in names:
+                if (agent := state.agents.get(name)) is None:
+                    continue
+                if not agent.profile.coded:
+                    post(
+                        log,
+                        Message(
+                            PERSON, f"It is your turn, {name} (round {number} of {rounds}).", name, "user"
+                        ),
+                    )
+                [result] = yield from self._results_of([agent], task)
+                self.results.append(replace(result, round=number))
+                if self._cut_short:
+                    return
+                if result.text.strip() and name in state.agents:
+                    post(log, Message(name, result.text, quiet=True))
+                if until is not None and until(list(self.results)):
+                    return
+
+    def _results_of(
+        self, agents: list[AgentState], task: object
+    ) -> Generator[Callable[[], bool], bool, list[Result]]:
+        scheduler, state = self._scheduler, self._log.state
+        seats = {agent.name: scheduler.seats[agent.name] for agent in agents}
+        jobs = {
+            agent.name: scheduler.start_job(seats[agent.name], task)
+            for agent in agents
+            if agent.profile.coded
+        }
+        out_of_time = yield lambda: state.idle and not state.in_run
+        status: ev.RunStatus = "error" if self._cut_short else "timeout"
+        why = self._cut_short or f"It did not finish in {self._timeout or 0:g} seconds."
+        results = []
+        for agent in agents:
+            present = state.agents.get(agent.name) is agent
+            unfinished = present and out_of_time and agent.status not in ("idle", "error")
+            if unfinished:
+                scheduler.silence(agent.name, status, why)
+            if (job := jobs.get(agent.name)) and job.result:
+                results.append(job.result)
+            elif unfinished:
+                results.append(Result(agent.name, status, error=why))
+            elif agent.closing_text is not None and not agent.error and not agent.woken:
+                results.append(Result(agent.name, "ok", seats[agent.name].closing_value(agent.closing_text)))
+            else:
+                results.append(Result(agent.name, "error", error=agent.error or "It was interrupted."))
+        return results

@@ -1,0 +1,78 @@
+"""One call of a `BaseAgent`'s `run`."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Callable
+from contextvars import Context, ContextVar
+from typing import Any
+
+from ..core import events as ev
+from ..core.errors import describe
+from ..core.secrets import loggable
+from .loops import call_on
+from .results import Result, shown_text
+from .seat import Seat
+
+current_job: ContextVar["Job | None"] = ContextVar("current_job", default=None)
+
+
+class Job:
+    """Once it has a result, whatever its code goes on to do changes nothing."""
+
+    def __init__(self, seat: Seat, task: object) -> None:
+        self.seat, self.task, self._log, self._name = seat, task, seat.log, seat.state.name
+        self.result: Result | None = None
+        self.failed_waits: dict[str, str] = {}  # why, by topic
+        self._runner: asyncio.Task[None] | None = None
+        self._on_thread = False
+
+    def start(self, function: Callable[[Any], Any], loop: asyncio.AbstractEventLoop, tasks: set[Any]) -> None:
+        self._log.append(ev.RunStarted(self._name, shown_text(self.task)))
+        context = Context()
+        context.run(current_job.set, self)
+
+        def create_task() -> None:
+            self._runner = loop.create_task(self._run_async(function), context=context)
+            tasks.add(self._runner)
+            self._runner.add_done_callback(tasks.discard)
+
+        if inspect.iscoroutinefunction(function):
+            call_on(loop, create_task)
+        else:
+            self._on_thread = True
+            work = (self._run_sync, function, loop)
+            threading.Thread(target=context.run, args=work, name=f"agent {self._name}", daemon=True).start()
+
+    def abandon(self, status: ev.RunStatus, why: str) -> None:
+        if self._on_thread:
+            why += " Its thread cannot be stopped, but can no longer ask, emit or wait."
+        self._finish(Result(self._name, status, error=why))
+        if self._runner is not None:
+            call_on(self._runner.get_loop(), self._runner.cancel)
+
+    async def _run_async(self, function: Callable[[Any], Any]) -> None:
+        try:
+            if self.result is None:
+                self._finish(Result(self._name, "ok", await function(self.task)))
+        except BaseException as error:  # SystemExit out of a task would end the kernel.
+            self._fail(error)
+
+    def _run_sync(self, function: Callable[[Any], Any], loop: asyncio.AbstractEventLoop) -> None:
+        try:
+            value = function(self.task)
+            if inspect.iscoroutine(value):  # an async `run` under a plain decorator
+                value = asyncio.run_coroutine_threadsafe(value, loop).result()
+            self._finish(Result(self._name, "ok", value))
+        except BaseException as error:
+            self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        self._finish(Result(self._name, "error", error=loggable(describe(error)), exception=error))
+
+    def _finish(self, result: Result) -> None:
+        with self._log:
+            if self.result is None:
+                text = result.text  # A value's own code makes this, and may raise.
+                self.result = result
+                self._log.append(ev.RunFinished(self._name, result.status, text, result.error))
