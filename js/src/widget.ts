@@ -1,8 +1,10 @@
-/** The bundle's entry point: the app as an anywidget. */
+/** The bundle's entry point: the app as an anywidget, and `mount` for a page with a transport of its own. */
 
 import { mount } from "./mount";
 import type { Command, Transport, Update } from "./protocol";
 import { STATE_KEYS } from "./store/state";
+
+export { mount };
 
 /** The part of anywidget's model that the app uses. */
 export interface Model {
