@@ -14,6 +14,7 @@ from .runtime.environment import MultiAgentEnvironment
 from .runtime.orchestrator import AgentOrchestrator
 from .runtime.tools import tool
 from .runtime.topologies import pipeline, ring, star
+from .web.console import MultiAgentWeb
 
 __all__ = [
     "LLM",
@@ -25,6 +26,7 @@ __all__ = [
     "Message",
     "MessageBus",
     "MultiAgentEnvironment",
+    "MultiAgentWeb",
     "ScriptedLLM",
     "pipeline",
     "ring",

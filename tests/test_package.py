@@ -14,6 +14,7 @@ def test_public_names():
     assert set(maa_notebook.__all__) == {
         *("LLM", "ScriptedLLM", "tool", "Agent", "Message", "MessageBus", "Limits"),
         *("MultiAgentEnvironment", "MaaError", "BaseAgent", "AgentOrchestrator", "star", "ring", "pipeline"),
+        "MultiAgentWeb",
     }
     with pytest.raises(AttributeError, match="Did you mean 'Agent'"):
         _ = maa_notebook.Agents
@@ -28,6 +29,7 @@ before = patchable()
 import maa_notebook
 assert patchable() == before
 heavy = {"openai", "aiohttp", "pydantic", "ipywidgets", "anywidget", "IPython", "nest_asyncio2", "numpy"}
+heavy |= {"fastapi", "starlette", "uvicorn", "websockets"}
 assert not heavy & sys.modules.keys(), heavy & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env={"HOME": str(tmp_path)}, check=True)

@@ -1,0 +1,172 @@
+"""An environment's events and chunks, retold as the outside protocol's updates."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextvars import Context
+
+from ..core import events as ev
+from ..core.frozen import Json
+from ..runtime.loops import call_soon
+from ..runtime.scheduler import Scheduler
+from ..runtime.settled import limit_advice
+from ..ui.presenter import FRAME_SECONDS
+from . import protocol
+
+_CHUNK_FIELDS = {"text": "content", "reasoning": "reasoning_content"}
+
+
+class Feed:
+    """Hears the log on any thread, and publishes on its own loop, in order, at most once a frame.
+
+    Pieces of one reply that fall in the same frame travel as one chunk. Use it inside a transaction.
+    """
+
+    def __init__(self, scheduler: Scheduler, id_prefix: str, publish: Callable[[Json], None]) -> None:
+        self._scheduler, self._id_prefix, self._publish = scheduler, id_prefix, publish
+        self._log, self._state = scheduler.log, scheduler.log.state
+        self._loop = asyncio.get_running_loop()
+        self._unsent: deque[Json | ev.Chunk] = deque()
+        self._due = self._changed = False
+        self._last_flush = 0.0
+        self._asking = set(self._state.confirmations)
+        self._tool_names = {
+            (agent.name, call_id): pending.call.name
+            for agent in self._state.agents.values()
+            for call_id, pending in agent.calls.items()
+        }
+        self._standing = self._standing_updates()
+        self._stops = [self._log.listen(ev.Event, self._hear), self._log.listen(ev.Chunk, self._hear_chunk)]
+
+    def close(self) -> None:
+        for stop in self._stops:
+            stop()
+
+    def request_id(self, confirmation: int) -> str:
+        return f"{self._id_prefix}-{confirmation}"
+
+    def greeting(self) -> Iterator[Json]:
+        """What a new client needs. Call `flush` first, or it would hear some of this twice."""
+        state = self._state
+        yield {
+            "type": "init",
+            "agents": list(state.agents),
+            "messages": list(map(protocol.message, state.messages)),
+            **protocol.permissions(self._scheduler),
+            "queues": protocol.queues(state),
+        }
+        yield from map(self._confirm, state.confirmations.values())
+
+    def add(self, update: Json | ev.Chunk) -> None:
+        self._unsent.append(update)
+        self._schedule()
+
+    def flush(self) -> None:
+        self._due, self._last_flush = False, self._loop.time()
+        with self._log:
+            for update in self._take_unsent():
+                self._publish(update)
+            if self._changed:
+                before, self._standing, self._changed = self._standing, self._standing_updates(), False
+                for update in self._standing:
+                    if update not in before:
+                        self._publish(update)
+
+    def _schedule(self) -> None:
+        if not self._due:
+            self._due = True
+            call_soon(self._loop, self._flush_when_due)
+
+    def _flush_when_due(self) -> None:
+        self._loop.call_at(self._last_flush + FRAME_SECONDS, self.flush, context=Context())
+
+    def _take_unsent(self) -> list[Json]:
+        updates: list[Json] = []
+        streaming: dict[str | None, tuple[str, Json]] = {}  # each agent's latest chunk, while it may grow
+        for _ in range(len(self._unsent)):
+            update = self._unsent.popleft()
+            if not isinstance(update, ev.Chunk):
+                streaming.pop(update.get("agent"), None)
+                updates.append(update)
+                continue
+            field, chunk = streaming.get(update.agent, ("", {}))
+            if field != _CHUNK_FIELDS[update.kind]:
+                updates.append(_chunk(update.agent, "assistant"))
+                field, chunk = streaming[update.agent] = _CHUNK_FIELDS[update.kind], updates[-1]["chunk"]
+            chunk[field] = chunk.get(field, "") + update.text
+        return updates
+
+    def _standing_updates(self) -> tuple[Json, Json]:
+        """The updates that each replace the one before, and are sent when they differ from it."""
+        return (
+            {"type": "permissions", **protocol.permissions(self._scheduler)},
+            {"type": "queues", "queues": protocol.queues(self._state)},
+        )
+
+    def _hear_chunk(self, chunk: ev.Chunk) -> None:
+        agent = self._state.agents.get(chunk.agent)
+        if chunk.kind in _CHUNK_FIELDS and agent is not None and agent.running != "compact":
+            self.add(chunk)
+
+    def _hear(self, event: ev.Event) -> None:
+        self._unsent.extend(self._retell(event))
+        if closed := self._asking - self._state.confirmations.keys():
+            self._asking -= closed
+            self.add({"type": "confirm_cancel", "request_ids": list(map(self.request_id, sorted(closed)))})
+        self._changed = True
+        self._schedule()
+
+    def _retell(self, event: ev.Event) -> Iterator[Json]:
+        match event:
+            case ev.MessageSent():
+                yield {"type": "message", "message": protocol.message(event.message)}
+                if event.call is not None:
+                    yield self._result(event.message.sender, event.call, event.result)
+            case ev.ModelCallFinished(summarises=0):
+                for call in event.reply.calls:
+                    self._tool_names[event.agent, call.id] = call.name
+                    yield _chunk(event.agent, "assistant", tool_name=call.name, tool_arguments=call.arguments)
+                if not event.reply.calls and (event.rejection is None or event.last_try):
+                    yield from self._end_of_model_turn(event.agent)
+            case ev.ToolFinished():
+                yield self._result(event.agent, event.call, event.result)
+            case ev.ConfirmationAsked():
+                self._asking.add(event.id)
+                yield self._confirm(event)
+            case ev.Interrupted():
+                yield from self._end_of_model_turn(event.agent)
+            case ev.ModelCallFailed():
+                yield error(f"{event.agent}: {event.error}")
+                yield from self._end_of_model_turn(event.agent)
+            case ev.RunFinished():
+                if event.error is not None:
+                    yield error(f"{event.agent}: {event.error}")
+                yield {"type": "turn_end", "agent": event.agent}
+            case ev.Paused(reason="limit"):
+                yield error(limit_advice(self._state, event))
+
+    def _end_of_model_turn(self, name: str) -> Iterator[Json]:
+        """The turn of an agent written in code lasts until its `run` ends."""
+        agent = self._state.agents.get(name)
+        if agent is None or not agent.profile.coded:
+            yield {"type": "turn_end", "agent": name}
+
+    def _result(self, agent: str, call: str, result: str) -> Json:
+        return _chunk(agent, "tool", content=result, tool_name=self._tool_names.pop((agent, call), ""))
+
+    def _confirm(self, asked: ev.ConfirmationAsked) -> Json:
+        return {
+            "type": "confirm",
+            "request_id": self.request_id(asked.id),
+            "agent": asked.agent,
+            "tool_name": asked.tool,
+            "tool_arguments": asked.arguments,
+        }
+
+
+def error(message: str) -> Json:
+    return {"type": "error", "message": message}
+
+
+def _chunk(agent: str, role: str, **fields: str) -> Json:
+    return {"type": "chunk", "agent": agent, "chunk": {"role": role, "content": "", **fields}}
