@@ -19,7 +19,8 @@ def module(tmp_path):
 
 
 def replace_in(path, old, new):
-    assert old in (text := path.read_text("utf-8"))
+    text = path.read_text("utf-8")
+    assert old in text
     path.write_text(text.replace(old, new), "utf-8")
 
 
