@@ -1,11 +1,11 @@
-/** Builds the committed bundle or, with --check, fails if it is out of date. */
+/** Builds the committed bundles, or only the named ones. With --check, fails if one is out of date. */
 
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { parseArgs } from "node:util";
 import { build } from "esbuild";
 
 const HERE = import.meta.dirname;
-const STATIC = path.join(HERE, "../maa_notebook/ui/static");
 const MAX_SCRIPT_BYTES = 180_000;
 
 async function licenceNotice(folder) {
@@ -15,32 +15,59 @@ async function licenceNotice(folder) {
   return `===== ${name} ${version} =====\n\n${(await read(licence)).trim()}\n`;
 }
 
-/** Returns the text of each file of the bundle, by name. */
-async function bundle() {
+/** Returns the text of each output file by name, and the paths of the sources. */
+async function compile(options) {
   const { outputFiles, metafile } = await build({
     absWorkingDir: HERE,
-    entryPoints: [
-      { in: "src/widget.ts", out: "widget" },
-      { in: "src/styles/index.css", out: "widget" },
-    ],
-    outdir: STATIC,
+    outdir: "unwritten",
     bundle: true,
     minify: true,
     format: "esm",
     target: ["chrome111", "firefox121", "safari16.4"],
     legalComments: "none",
-    banner: { js: "/* Built from js/. LICENSES.txt has the notices of the bundled packages. */" },
     metafile: true,
     write: false,
+    ...options,
   });
-  const packages = Object.keys(metafile.inputs).flatMap(
-    (input) => input.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
-  );
+  const files = Object.fromEntries(outputFiles.map((file) => [path.basename(file.path), file.text]));
+  return { files, sources: Object.keys(metafile.inputs) };
+}
+
+async function widgetFiles() {
+  const { files, sources } = await compile({
+    entryPoints: [
+      { in: "src/widget.ts", out: "widget" },
+      { in: "src/styles/index.css", out: "widget" },
+    ],
+    banner: { js: "/* Built from js/. LICENSES.txt has the notices of the bundled packages. */" },
+  });
+  const scriptBytes = Buffer.byteLength(files["widget.js"]);
+  console.log(`widget.js is ${scriptBytes} bytes.`);
+  if (scriptBytes > MAX_SCRIPT_BYTES) fail(`The limit is ${MAX_SCRIPT_BYTES}.`);
+  const packages = sources.flatMap((source) => source.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []);
   const notices = await Promise.all([...new Set(packages)].sort().map(licenceNotice));
-  return {
-    ...Object.fromEntries(outputFiles.map((file) => [path.basename(file.path), file.text])),
-    "LICENSES.txt": notices.join("\n"),
+  return { ...files, "LICENSES.txt": notices.join("\n") };
+}
+
+/** The console's page loads the widget's bundle at run time, so that the package has one front end. */
+async function consoleFiles() {
+  const servedWidget = {
+    name: "served-widget",
+    setup: ({ onResolve }) =>
+      onResolve({ filter: /^\.\.\/mount$/ }, () => ({ path: "./widget.js", external: true })),
   };
+  const { files } = await compile({
+    entryPoints: [
+      { in: "src/console/main.ts", out: "console" },
+      { in: "src/console/console.css", out: "console" },
+      "src/console/index.html",
+      "src/console/icon.svg",
+    ],
+    loader: { ".html": "copy", ".svg": "copy" },
+    banner: { js: "/* Built from js/src/console/. */" },
+    plugins: [servedWidget],
+  });
+  return files;
 }
 
 function fail(message) {
@@ -48,19 +75,30 @@ function fail(message) {
   process.exitCode = 1;
 }
 
-const files = await bundle();
-const scriptBytes = Buffer.byteLength(files["widget.js"]);
-console.log(`widget.js is ${scriptBytes} bytes.`);
-if (scriptBytes > MAX_SCRIPT_BYTES) fail(`The limit is ${MAX_SCRIPT_BYTES}.`);
+// Git may have checked a file out with Windows line ends.
+const withUnixLineEnds = (text) => text.replaceAll("\r\n", "\n");
 
-for (const [name, text] of Object.entries(files)) {
-  const file = path.join(STATIC, name);
-  if (process.argv.includes("--check")) {
-    const committed = await readFile(file, "utf8").catch(() => "");
-    // Git may have checked the file out with Windows line ends.
-    if (committed.replaceAll("\r\n", "\n") !== text) fail(`${name} is stale: run \`npm run build\` in js/.`);
-  } else {
-    await mkdir(STATIC, { recursive: true });
-    await writeFile(file, text);
+const BUNDLES = {
+  widget: { folder: "../maa_notebook/ui/static", files: widgetFiles },
+  console: { folder: "../maa_notebook/web/static", files: consoleFiles },
+};
+const { values, positionals } = parseArgs({
+  options: { check: { type: "boolean" } },
+  allowPositionals: true,
+});
+
+for (const bundleName of positionals.length > 0 ? positionals : Object.keys(BUNDLES)) {
+  const bundle = BUNDLES[bundleName];
+  if (!bundle) throw new Error(`The bundles are ${Object.keys(BUNDLES).join(" and ")}, not ${bundleName}.`);
+  for (const [name, built] of Object.entries(await bundle.files())) {
+    const file = path.join(HERE, bundle.folder, name);
+    const text = withUnixLineEnds(built);
+    if (values.check) {
+      const committed = await readFile(file, "utf8").catch(() => "");
+      if (withUnixLineEnds(committed) !== text) fail(`${name} is stale: run \`npm run build\` in js/.`);
+    } else {
+      await mkdir(path.dirname(file), { recursive: true });
+      await writeFile(file, text);
+    }
   }
 }

@@ -1,17 +1,25 @@
 """`env.permissions`."""
 
+import json
+import os
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, MutableMapping
+from pathlib import Path
+from typing import Any
 
 from ..core.errors import DefinitionError, UnknownName, UsageError
 from ..core.events import Permission, PermissionChanged
 from ..core.names import EVERYONE, unknown_name
-from ..core.spelling import suggest
+from ..core.secrets import loggable
+from ..core.spelling import spelled, suggest
 from ..core.state import State
-from ..core.text import html_table
+from ..core.text import clip, html_table
 from .log import Log
 from .tools import SEND_MESSAGE
 
 Key = tuple[str, str]
+LARGEST_FILE = 2**20
 
 
 def check_spelling(state: State, agent: str | None, tool: str | None) -> None:
@@ -25,6 +33,7 @@ def check_spelling(state: State, agent: str | None, tool: str | None) -> None:
         raise unknown_name("tool", tool, sorted(tools))
 
 
+@spelled
 class PermissionTable(MutableMapping[Key, Permission]):
     """`permissions[agent, tool]` is "allow" or "deny". The agent "*" is everyone, and any deny wins."""
 
@@ -67,11 +76,37 @@ class PermissionTable(MutableMapping[Key, Permission]):
                 del self[key]
             self.update(rules)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules as JSON: `{agent: {tool: "allow" or "deny"}}`. A failure leaves the old file."""
+        by_agent: dict[str, dict[str, Permission]] = {}
+        with self._log:
+            for (agent, tool), value in sorted(self.items()):
+                by_agent.setdefault(agent, {})[tool] = value
+        try:
+            _write_whole(_checked_path(path), json.dumps(by_agent, indent=2, ensure_ascii=False) + "\n")
+        except OSError as error:
+            raise UsageError(
+                f"Cannot save the permissions to {path}: {error.strerror}. Check the path."
+            ) from None
+
+    def load(self, path: str | os.PathLike[str]) -> None:
+        """Make the file's rules the only ones, or change nothing if it is bad."""
+        file = _checked_path(path)
+        try:
+            self.replace(_read_rules(file))
+        except (OSError, ValueError, RecursionError) as error:
+            cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
+            raise UsageError(
+                f"Cannot load permissions from {path}. {cause.rstrip('.')}. The table is unchanged."
+            ) from None
+
     def _check(self, key: Key, value: Permission) -> None:
         if not (isinstance(key, tuple) and len(key) == 2 and all(isinstance(part, str) for part in key)):
             raise DefinitionError(
                 "A rule names an agent and a tool: env.permissions['alice', 'publish'] = 'allow'."
             )
+        if not all(0 < len(part) <= 256 and part == loggable(part) for part in key):
+            raise UsageError(f"{clip(repr(key))} cannot be the names of an agent and a tool. Check them.")
         if value not in ("allow", "deny"):
             raise UsageError(
                 f"A permission is 'allow' or 'deny', not {value!r}. To be asked again, `del` the rule."
@@ -89,3 +124,48 @@ class PermissionTable(MutableMapping[Key, Permission]):
         return html_table(
             "Permissions", [(*key, value) for key, value in self.items()], ("Agent", "Tool", "Rule")
         )
+
+
+def _checked_path(path: str | os.PathLike[str]) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise DefinitionError(
+            f"path is a file's name, such as 'permissions.json', not {type(path).__name__}."
+        )
+    return Path(path).expanduser().resolve()
+
+
+def _write_whole(file: Path, text: str) -> None:
+    """Write beside `file` and then rename, so that a reader sees the old text or the new."""
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        draft = Path(folder, "draft")
+        with draft.open("w", encoding="utf-8") as stream:
+            stream.write(text)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if file.is_file():
+            shutil.copymode(file, draft)
+        draft.replace(file)
+
+
+def _read_rules(file: Path) -> dict[Key, Permission]:
+    with file.open("rb") as stream:
+        data = stream.read(LARGEST_FILE + 1)
+    if len(data) > LARGEST_FILE:
+        raise UsageError("It is larger than the limit of 1 MiB.")
+    try:
+        by_agent = json.loads(data, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"It is not JSON. Correct line {error.lineno}: {error.msg}.") from None
+    if not (isinstance(by_agent, dict) and all(isinstance(tools, dict) for tools in by_agent.values())):
+        raise UsageError('It must look like {"alice": {"publish": "allow"}}.')
+    return {(agent, tool): value for agent, tools in by_agent.items() for tool, value in tools.items()}
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON keeps the last of two equal keys, which could drop a deny without a word."""
+    members: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in members:
+            raise UsageError(f"It lists {clip(name)!r} twice. Merge the two.")
+        members[name] = value
+    return members

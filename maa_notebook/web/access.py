@@ -2,14 +2,13 @@
 
 import re
 import secrets
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from ..core.errors import UsageError
 from ..core.secrets import remember
 
 LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
-# What needs no escaping in a URL or a header.
-_TOKEN = re.compile(r"[\w.~=-]{1,512}", re.ASCII)
+_TOKEN = re.compile(r"[!-~]{1,512}")  # what a header can carry
 
 
 class Access:
@@ -18,11 +17,11 @@ class Access:
             token = secrets.token_urlsafe(32)
         elif not (isinstance(token, str) and _TOKEN.fullmatch(token)):
             raise UsageError(
-                "A token is a string of 1 to 512 ASCII letters, digits and the signs - _ . ~ =. "
+                "A token is a string of 1 to 512 ASCII characters, without spaces or line breaks. "
                 "Leave it out to get a random one."
             )
         remember(token)
-        self.token = token
+        self.token, self.query = token, urlencode({"token": token})
         self._named_hosts = frozenset(map(_checked_host, allowed_hosts))
         self._hosts = LOOPBACK | {host.lower()} | self._named_hosts
         self._tickets: set[str] = set()

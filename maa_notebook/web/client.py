@@ -83,6 +83,7 @@ def decode(data: str | bytes) -> Json:
     """Read a JSON object as clients really send it: with a BOM, in UTF-16, or with half an emoji."""
     try:
         content: Any = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
+        content = json.loads(json.dumps(content, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"That is not valid JSON ({error}). Send one JSON object.") from None
     if not isinstance(content, dict):

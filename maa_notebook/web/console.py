@@ -96,7 +96,7 @@ class MultiAgentWeb(Strict):
     @property
     def url(self) -> str:
         """The page's address, with the token. To keep that out of a saved notebook, use `open()`."""
-        return f"{self.base_url}/?token={self.token}"
+        return f"{self.base_url}/?{self._access.query}"
 
     async def start(self) -> None:
         """Start the environment and serve it. Running a cell again replaces the console that it made."""

@@ -30,17 +30,21 @@ class Feed:
         self._due = self._changed = False
         self._last_flush = 0.0
         self._asking = set(self._state.confirmations)
+        self._in_mid_reply: set[str] = set()
+        self._announced: set[str] = set()  # agents whose interrupt a reply to a client has covered
         self._tool_names = {
             (agent.name, call_id): pending.call.name
             for agent in self._state.agents.values()
             for call_id, pending in agent.calls.items()
         }
-        self._standing = self._standing_updates()
+        self._latest = {"permissions": self._permissions(), "queues": self._queues()}
         self._stops = [self._log.listen(ev.Event, self._hear), self._log.listen(ev.Chunk, self._hear_chunk)]
 
     def close(self) -> None:
         for stop in self._stops:
             stop()
+        self._unsent.clear()
+        self._changed = False
 
     def request_id(self, confirmation: int) -> str:
         return f"{self._id_prefix}-{confirmation}"
@@ -57,20 +61,31 @@ class Feed:
         }
         yield from map(self._confirm, state.confirmations.values())
 
-    def add(self, update: Json | ev.Chunk) -> None:
-        self._unsent.append(update)
-        self._schedule()
+    def announce_interrupt(self, agent: str | None, caused: list[ev.Event]) -> None:
+        """Answer a client's interrupt, in the transaction that made it."""
+        self._announced = {event.agent for event in caused if isinstance(event, ev.Interrupted)}
+        ended_a_turn = any(isinstance(event, ev.Interrupted | ev.RunFinished) for event in caused)
+        self._add({"type": "interrupted", "agent": agent, "ok": ended_a_turn})
 
     def flush(self) -> None:
         self._due, self._last_flush = False, self._loop.time()
         with self._log:
+            changed, self._changed = self._changed, False
+            if changed:
+                self._publish_if_new(self._permissions())
             for update in self._take_unsent():
                 self._publish(update)
-            if self._changed:
-                before, self._standing, self._changed = self._standing, self._standing_updates(), False
-                for update in self._standing:
-                    if update not in before:
-                        self._publish(update)
+            if changed:
+                self._publish_if_new(self._queues())
+
+    def _publish_if_new(self, update: Json) -> None:
+        if update != self._latest[update["type"]]:
+            self._latest[update["type"]] = update
+            self._publish(update)
+
+    def _add(self, update: Json | ev.Chunk) -> None:
+        self._unsent.append(update)
+        self._schedule()
 
     def _schedule(self) -> None:
         if not self._due:
@@ -96,23 +111,23 @@ class Feed:
             chunk[field] = chunk.get(field, "") + update.text
         return updates
 
-    def _standing_updates(self) -> tuple[Json, Json]:
-        """The updates that each replace the one before, and are sent when they differ from it."""
-        return (
-            {"type": "permissions", **protocol.permissions(self._scheduler)},
-            {"type": "queues", "queues": protocol.queues(self._state)},
-        )
+    def _permissions(self) -> Json:
+        return {"type": "permissions", **protocol.permissions(self._scheduler)}
+
+    def _queues(self) -> Json:
+        return {"type": "queues", "queues": protocol.queues(self._state)}
 
     def _hear_chunk(self, chunk: ev.Chunk) -> None:
         agent = self._state.agents.get(chunk.agent)
         if chunk.kind in _CHUNK_FIELDS and agent is not None and agent.running != "compact":
-            self.add(chunk)
+            self._in_mid_reply.add(chunk.agent)
+            self._add(chunk)
 
     def _hear(self, event: ev.Event) -> None:
         self._unsent.extend(self._retell(event))
         if closed := self._asking - self._state.confirmations.keys():
             self._asking -= closed
-            self.add({"type": "confirm_cancel", "request_ids": list(map(self.request_id, sorted(closed)))})
+            self._add({"type": "confirm_cancel", "request_ids": list(map(self.request_id, sorted(closed)))})
         self._changed = True
         self._schedule()
 
@@ -122,6 +137,11 @@ class Feed:
                 yield {"type": "message", "message": protocol.message(event.message)}
                 if event.call is not None:
                     yield self._result(event.message.sender, event.call, event.result)
+            case ev.ModelCallStarted():
+                self._in_mid_reply.discard(event.agent)
+            case ev.ModelCallRetrying() if event.agent in self._in_mid_reply:
+                self._in_mid_reply.remove(event.agent)
+                yield _failure(event.agent, f"The reply broke off, and will start again. {event.error}")
             case ev.ModelCallFinished(summarises=0):
                 for call in event.reply.calls:
                     self._tool_names[event.agent, call.id] = call.name
@@ -134,13 +154,16 @@ class Feed:
                 self._asking.add(event.id)
                 yield self._confirm(event)
             case ev.Interrupted():
+                if event.agent not in self._announced:
+                    yield {"type": "interrupted", "agent": event.agent, "ok": True}
+                self._announced.discard(event.agent)
                 yield from self._end_of_model_turn(event.agent)
             case ev.ModelCallFailed():
-                yield error(f"{event.agent}: {event.error}")
+                yield _failure(event.agent, event.error)
                 yield from self._end_of_model_turn(event.agent)
             case ev.RunFinished():
                 if event.error is not None:
-                    yield error(f"{event.agent}: {event.error}")
+                    yield _failure(event.agent, event.error)
                 yield {"type": "turn_end", "agent": event.agent}
             case ev.Paused(reason="limit"):
                 yield error(limit_advice(self._state, event))
@@ -166,6 +189,10 @@ class Feed:
 
 def error(message: str) -> Json:
     return {"type": "error", "message": message}
+
+
+def _failure(agent: str, message: str) -> Json:
+    return {**error(message), "agent": agent}
 
 
 def _chunk(agent: str, role: str, **fields: str) -> Json:

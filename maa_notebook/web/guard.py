@@ -56,7 +56,7 @@ class Guard:
             return None
         wants_page = is_get and scope["path"] == "/"
         if wants_page and access.redeem(request.query_params.get("ticket", "")):
-            return RedirectResponse(f"./?token={access.token}", 303)
+            return RedirectResponse(f"./?{access.query}", 303)
         answer = assets.response(assets.PAGE, 401) if wants_page else refusal(401, NO_TOKEN)
         answer.headers["WWW-Authenticate"] = "Bearer"
         return answer

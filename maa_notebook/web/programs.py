@@ -3,7 +3,6 @@
 import secrets
 
 from ..core.errors import MaaError, UsageError
-from ..core.events import Interrupted, RunFinished
 from ..core.frozen import Json
 from ..core.names import EVERYONE
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
@@ -63,8 +62,7 @@ class Programs:
             case protocol.Instruction():
                 self.instruct(request)
             case protocol.Interrupt():
-                agent = request.agent or None
-                feed.add({"type": "interrupted", "agent": agent, "ok": self._interrupt(agent)})
+                self._interrupt(request.agent or None, feed)
             case protocol.ConfirmResult():
                 self._confirm(request, feed)
             case protocol.SetPermission():
@@ -73,12 +71,11 @@ class Programs:
                 with self._log as state:
                     self._reply(client, {"type": "queues", "queues": protocol.queues(state)}, feed)
 
-    def _interrupt(self, agent: str | None) -> bool:
-        """Return whether that ended any turn."""
+    def _interrupt(self, agent: str | None, feed: Feed) -> None:
         with self._log:
             before = len(self._log.events)
             self._perform(commands.Interrupt(VIEW, agent))
-            return any(isinstance(event, Interrupted | RunFinished) for event in self._log.events[before:])
+            feed.announce_interrupt(agent, self._log.events[before:])
 
     def _confirm(self, result: protocol.ConfirmResult, feed: Feed) -> None:
         if result.remember == ("deny" if result.allowed else "allow"):

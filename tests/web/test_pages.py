@@ -1,0 +1,40 @@
+"""The page's own socket."""
+
+from tests.support.team import upcoming
+
+
+async def test_a_page_gets_the_whole_state_and_then_only_what_changes(console):
+    page = await console.page()
+    state = page.heard[0]["state"]
+    assert (state["name"], state["paused"], state["selected"]) == ("room", False, None)
+    console.env.name = "studio"
+    assert await page.next("state", lambda update: "name" in update["state"]) == {
+        "type": "state",
+        "state": {"name": "studio"},
+    }
+
+
+async def test_an_answer_goes_only_to_the_page_that_asked(console):
+    first, second = await console.page("first"), await console.page("second")
+    await second.send("retry", view="second", agent="nobody")
+    await second.next("refusal")
+    await second.send("instruct", view="second", content="Go", agent="alice")
+    await first.next("frame")
+    assert (len(first.all("snapshot")), first.all("refusal")) == (1, [])
+
+
+async def test_a_page_that_is_back_still_counts_when_its_old_socket_closes(console):
+    old, new = await console.page("same"), await console.page("same")
+    await old.connection.close()
+    await console.request("GET", "/health")
+    asked = upcoming(console.env, "confirmation_asked")
+    console.env.predict("Autumn", "alice")
+    await asked
+    assert (await new.next("frame"))["messages"][0]["content"] == "Autumn"
+
+
+async def test_a_program_on_the_pages_socket_is_sent_to_its_own(console):
+    socket = await console.socket("/view")
+    for sent in ['{"type": "instruction", "content": "Go"}', '{"type": "hello", "view": []}']:
+        await socket.connection.send(sent)
+        assert "Programs use /ws" in (await socket.next("refusal"))["message"]
