@@ -1,9 +1,11 @@
-"""Turn a function's signature and docstring into a JSON schema and a validator."""
+"""What a model may pass to a tool: a JSON schema and a validator, from a signature or as given."""
 
 import functools
 import inspect
+import itertools
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from typing import Annotated, Any
 
 import docstring_parser
@@ -13,10 +15,12 @@ from pydantic.json_schema import GenerateJsonSchema, PydanticJsonSchemaWarning
 
 from ..core.errors import DefinitionError, UsageError, describe
 from ..core.frozen import Json
+from ..core.history import parse_arguments
 from ..core.text import clip
 
 Arguments = tuple[list[Any], dict[str, Any]]
 _CONFIG = pydantic.ConfigDict(extra="forbid")
+_MOST_PROBLEMS = 10
 
 
 class _WithoutTitles(GenerateJsonSchema):
@@ -53,9 +57,8 @@ class Signature:
         try:
             values = self._model.model_validate_json(arguments)
         except pydantic.ValidationError as error:
-            problems = problems_of(error)
-            names = ", ".join(parameter.name for parameter in self._parameters.values()) or "no arguments"
-            raise UsageError(f"Bad arguments for {self._name}. {problems}. It takes: {names}.") from None
+            names = (parameter.name for parameter in self._parameters.values())
+            raise _bad_arguments(self._name, problems_of(error), names) from None
         args, kwargs = [], {}
         for key, parameter in self._parameters.items():
             # pydantic copies a mutable default, where the function means the object itself.
@@ -68,11 +71,57 @@ class Signature:
         return args, kwargs
 
 
+class GivenSchema:
+    """Like `Signature`, for a tool that brings its own JSON schema."""
+
+    def __init__(self, name: str, function: Callable[..., Any], doc: str, parameters: Json) -> None:
+        import jsonschema
+        import referencing
+
+        self.description, self._name, self._fixed = doc, name, _fixed_names(function)
+        # Endpoints demand "properties", and some refuse "$schema".
+        self.schema = {key: value for key, value in parameters.items() if key != "$schema"}
+        known = parameters.get("properties") or {}
+        self.schema["properties"] = {key: known[key] for key in known if key not in self._fixed}
+        if self._fixed:
+            self.schema["required"] = [
+                key for key in parameters.get("required", ()) if key not in self._fixed
+            ]
+        dialect = jsonschema.validators.validator_for(parameters, jsonschema.Draft202012Validator)
+        # The default registry would download whatever address a "$ref" names.
+        self._validator = dialect(self.schema, registry=referencing.Registry())
+
+    def bind(self, arguments: str) -> Arguments:
+        values = parse_arguments(arguments)
+        problems = [_problem([key], "it cannot be set") for key in self._fixed if key in values]
+        # What Python cannot check, such as a pattern in JavaScript's syntax, is left to the schema's owner.
+        with suppress(Exception):
+            for error in itertools.islice(self._validator.iter_errors(values), _MOST_PROBLEMS):
+                problems.append(_problem(error.path, clip(error.message, 300)))
+        if problems:
+            raise _bad_arguments(self._name, "; ".join(problems), self.schema["properties"])
+        return [], values
+
+
 def problems_of(error: pydantic.ValidationError) -> str:
-    return "; ".join(
-        f"{clip('.'.join(map(str, problem['loc'])))}: {problem['msg']}".removeprefix(": ")
-        for problem in error.errors()[:10]
+    return "; ".join(_problem(found["loc"], found["msg"]) for found in error.errors()[:_MOST_PROBLEMS])
+
+
+def _problem(path: Iterable[object], message: str) -> str:
+    return f"{clip('.'.join(map(str, path)))}: {message}".removeprefix(": ")
+
+
+def _bad_arguments(tool: str, problems: str, names: Iterable[str]) -> UsageError:
+    return UsageError(
+        f"Bad arguments for {tool}. {problems}. It takes: {', '.join(names) or 'no arguments'}."
     )
+
+
+def _fixed_names(function: Callable[..., Any]) -> Collection[str]:
+    """What a partial has fixed is not the model's to see or change."""
+    if not isinstance(function, functools.partial):
+        return ()
+    return (*function.keywords, *_fixed_names(function.func))
 
 
 def _open_parameters(name: str, function: Callable[..., Any]) -> list[inspect.Parameter]:
@@ -83,8 +132,7 @@ def _open_parameters(name: str, function: Callable[..., Any]) -> list[inspect.Pa
             f"The signature of the tool {name} cannot be read ({describe(error)}). "
             "Write it as a Python function whose types are defined at the top level."
         ) from None
-    # What a partial has fixed is not the model's to see or change.
-    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    fixed = _fixed_names(function)
     open_parameters = [parameter for parameter in parameters if parameter.name not in fixed]
     for parameter in open_parameters:
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):

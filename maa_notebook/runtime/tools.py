@@ -5,7 +5,7 @@ import functools
 import inspect
 import re
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
@@ -18,10 +18,12 @@ from ..core.text import checked_text
 from .attachments import as_image
 
 if TYPE_CHECKING:
-    from .signatures import Signature
+    from .signatures import GivenSchema, Signature
 
 F = TypeVar("F", bound=Callable[..., Any])
 SEND_MESSAGE = "send_message"
+LONGEST_NAME = 64
+NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
 class Options(NamedTuple):
@@ -48,6 +50,20 @@ def tool(require_confirmation: Any = False, timeout: float | None = 60) -> Any:
     if not isinstance(require_confirmation, bool):
         raise DefinitionError(f"require_confirmation must be True or False, not {require_confirmation!r}.")
     return functools.partial(_with_options, options=Options(require_confirmation, timeout))
+
+
+def tool_from_schema(
+    name: str, description: str, parameters: Json, run: Callable[[Json], Awaitable[object]]
+) -> Callable[..., Awaitable[Any]]:
+    """Return a tool whose keyword arguments are described by a JSON schema, and not by annotations."""
+
+    async def call(**arguments: Any) -> object:
+        return await run(arguments)
+
+    call.__name__ = call.__qualname__ = name
+    call.__doc__ = description
+    vars(call)["tool_parameters"] = parameters  # where `functools.wraps` carries it along
+    return call
 
 
 def checked_seconds(seconds: object, what: str) -> float | None:
@@ -97,7 +113,7 @@ def name_of(function: Callable[..., Any]) -> str:
 class Tool:
     function: Callable[..., Any]
     name: str
-    signature: "Signature"
+    signature: "Signature | GivenSchema"
     schema: Json
     options: Options
     is_async: bool
@@ -110,21 +126,22 @@ def toolbox(functions: object) -> dict[str, Tool]:
     for function in functions:
         made = _make_tool(function)
         if made.name in tools or made.name == SEND_MESSAGE:
-            raise UsageError(f"The agent already has a tool called {made.name}. Rename one, or leave it out.")
+            cure = "Give its server a prefix=" if hasattr(function, "tool_parameters") else "Rename one"
+            raise UsageError(f"The agent already has a tool called {made.name}. {cure}, or leave it out.")
         tools[made.name] = made
     return tools
 
 
-_signatures: "weakref.WeakKeyDictionary[Any, Signature]" = weakref.WeakKeyDictionary()
+_signatures: "weakref.WeakKeyDictionary[Any, Signature | GivenSchema]" = weakref.WeakKeyDictionary()
 
 
 def _make_tool(function: Any) -> Tool:
-    from .signatures import Signature  # loads pydantic
+    from .signatures import GivenSchema, Signature  # loads pydantic
 
     if not callable(function):
         raise DefinitionError(f"A tool must be a function, not {type(function).__name__}. Pass it uncalled.")
     name, inner = name_of(function), _innermost(function)
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+    if NOT_IN_A_NAME.search(name) or not 0 < len(name) <= LONGEST_NAME:
         raise DefinitionError(
             f"Endpoints refuse the tool name {name!r}. Define it with `def`, and name it with up to 64 ASCII "
             "letters, digits and underscores."
@@ -136,7 +153,11 @@ def _make_tool(function: Any) -> Tool:
     shareable = inspect.isfunction(function)
     signature = _signatures.get(function) if shareable else None
     if signature is None:
-        signature = Signature(name, function, inspect.getdoc(inner) or "")
+        doc, parameters = inspect.getdoc(inner) or "", getattr(inner, "tool_parameters", None)
+        if parameters is None:
+            signature = Signature(name, function, doc)
+        else:
+            signature = GivenSchema(name, function, doc, parameters)
         if shareable:
             _signatures[function] = signature
     schema = function_schema(name, signature.description or name, signature.schema)

@@ -1,0 +1,81 @@
+"""Addresses that may hold secrets, and JSON over HTTP."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+from ..core.errors import UsageError
+from ..core.frozen import Json
+from ..core.secrets import redact
+from ..core.text import clip
+from ..llm.credentials import hide_keys
+
+
+def checked_url(url: object, what: str) -> SplitResult:
+    """Take a web address apart, and have the secrets in it hidden from now on."""
+    try:
+        if isinstance(url, str) and not re.search(r"\s", url.strip()):
+            parts = urlsplit(url.strip())
+            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+                hide_keys({**dict(parse_qsl(parts.query)), "password": unquote(parts.password or "")})
+                return parts
+    except ValueError:
+        pass
+    raise UsageError(f"{what} is not a web address. It starts with http:// or https:// and has no spaces.")
+
+
+def origin(url: SplitResult) -> str:
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+
+
+def base_of(url: SplitResult) -> str:
+    """Return the address without its login, query or last slash."""
+    return origin(url) + url.path.rstrip("/")
+
+
+def is_loopback(url: SplitResult) -> bool:
+    try:
+        return ipaddress.ip_address(url.hostname or "").is_loopback
+    except ValueError:
+        return url.hostname == "localhost"
+
+
+class Answer(NamedTuple):
+    status: int
+    text: str
+
+    @property
+    def data(self) -> Any:
+        try:
+            return json.loads(self.text)
+        except ValueError:
+            return None
+
+    def __str__(self) -> str:
+        return f"HTTP {self.status} {clip(' '.join(redact(self.text).split()), 300)}".strip()
+
+
+async def request(url: str, body: Json | None, headers: Mapping[str, str]) -> Answer:
+    """POST `body`, or GET if there is none, and wait for the answer however long it takes.
+
+    Raises `ConnectionRefusedError` if nothing was sent, and another `ConnectionError` if it may have been.
+    """
+    import aiohttp
+
+    try:
+        async with aiohttp.request(
+            "GET" if body is None else "POST",
+            url,
+            json=body,
+            headers=headers,
+            allow_redirects=False,
+            timeout=aiohttp.ClientTimeout(sock_connect=30),
+        ) as response:
+            return Answer(response.status, await response.text(errors="replace"))
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        raise ConnectionRefusedError(str(error)) from None
+    except aiohttp.ClientError as error:
+        raise ConnectionError(str(error)) from None

@@ -1,0 +1,5 @@
+"""Use the tools of an MCP server."""
+
+from .client import MCPClient
+
+__all__ = ["MCPClient"]
