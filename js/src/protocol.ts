@@ -29,7 +29,17 @@ export type Status = "idle" | "waiting" | "generating" | "tool_calling" | "confi
 
 export interface AgentSummary {
   name: string;
+  /** For a coded agent, "tool_calling" is its own code, and "waiting" is for `awaiting` or its model's turn. */
   status: Status;
+  /** A BaseAgent. Mail starts nothing in it, and Retry runs its task again. */
+  coded: boolean;
+  /** The topics that its code waits for. */
+  awaiting: string[];
+  /** Whom it may write to, where null is everyone. It may name agents that are not in the room. */
+  peers: string[] | null;
+  /** It may write to all its peers at once. */
+  broadcast: boolean;
+  /** Empty for a coded agent that has none. */
   model: string;
   scripted: boolean;
   /** Unread messages. */
@@ -114,6 +124,10 @@ export interface BusMessage {
   topic: string | null;
   /** Indented JSON. */
   payload: string | null;
+  /** Image ids. */
+  attachments: string[];
+  /** It waits in an inbox without starting a turn. */
+  quiet: boolean;
   /** Seconds since the epoch. */
   time: number;
   depth: number;
@@ -143,7 +157,7 @@ export interface ReplyItem extends InPane {
   status: "streaming" | "done" | "length" | "content_filter" | "interrupted" | "failed";
   /** This reply is a summary that replaces older turns. */
   summary: boolean;
-  /** Why it failed or, while it is streaming, why it is being tried again. */
+  /** Why it failed; while streaming, why it is tried again; when done, why its structured answer was rejected. */
   error: string | null;
   /** Seconds from when this item was sent until the next attempt. */
   retry_in: number | null;
@@ -160,6 +174,8 @@ export interface ToolItem extends InPane {
   result: string;
   /** What the tool printed. */
   output: string;
+  /** The ids of the images that it returned. */
+  images: string[];
   /** The id of its Confirmation while the status is "confirming". */
   confirmation: number | null;
 }
@@ -171,7 +187,22 @@ export interface NoteItem extends InPane {
   detail: string;
 }
 
-export type Item = MailItem | ReplyItem | ToolItem | NoteItem;
+/** The start or the end of an agent's part in an orchestrator's run. */
+export interface RunItem extends InPane {
+  kind: "run";
+  status: "started" | "ok" | "error" | "timeout";
+  /** The task, the result or the error. Often indented JSON. */
+  text: string;
+}
+
+/** What a coded agent asked its model. */
+export interface PromptItem extends InPane {
+  kind: "prompt";
+  text: string;
+  images: string[];
+}
+
+export type Item = MailItem | ReplyItem | ToolItem | NoteItem | RunItem | PromptItem;
 
 /** Text to add to the end of an item's field. */
 export type Delta = [item: number, field: "text" | "reasoning" | "calling" | "output", text: string];
@@ -221,6 +252,14 @@ export interface Inspection {
   error: string | null;
 }
 
+export interface FetchedImage {
+  type: "image";
+  view: string;
+  id: string;
+  /** A data URL. */
+  url: string;
+}
+
 /** A command failed, and changed nothing. */
 export interface Refusal {
   type: "refusal";
@@ -230,14 +269,17 @@ export interface Refusal {
 }
 
 /** Every view hears every update, and ignores those that name another view. */
-export type Update = { type: "state"; state: Partial<State> } | Frame | Snapshot | Inspection | Refusal;
+export type Update =
+  { type: "state"; state: Partial<State> } | Frame | Snapshot | Inspection | FetchedImage | Refusal;
 
 export type Action =
   /** Asks for a snapshot, and counts this view as someone who can answer confirmations. */
   | { type: "hello" }
   | { type: "bye" }
   | { type: "select"; agent: string | null }
-  | { type: "instruct"; content: string; agent: string | null }
+  /** Each attachment is an image file in base64. With one, the content may be empty. */
+  | { type: "instruct"; content: string; agent: string | null; attachments?: string[] }
+  | { type: "get_image"; id: string }
   | { type: "pause" }
   /** Also Continue at a limit, and the release of held mail. */
   | { type: "resume" }

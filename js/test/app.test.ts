@@ -1,22 +1,8 @@
 import { act, fireEvent, screen, within } from "@testing-library/preact";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { mount } from "../src/mount";
-import type { BusMessage, Confirmation, Item, State } from "../src/protocol";
-import { agent, FakePython, inspection, mail, message, reply, toolCall } from "./fixtures";
-
-function show(state: Partial<State> = {}, items: Item[] = [], messages: BusMessage[] = []): FakePython {
-  const python = new FakePython({ agents: [agent(), agent({ name: "bob" })], ...state });
-  const element = document.body.appendChild(document.createElement("div"));
-  act(() => {
-    const unmount = mount(element, python);
-    onTestFinished(() => {
-      unmount();
-      element.remove();
-    });
-    python.snapshot(items, messages);
-  });
-  return python;
-}
+import type { Confirmation } from "../src/protocol";
+import { agent, inspection, mail, message, reply, toolCall } from "./fixtures";
+import { click, field, openTab, pane, range, show, type } from "./page";
 
 function useFakeTimers(): void {
   vi.useFakeTimers();
@@ -24,12 +10,6 @@ function useFakeTimers(): void {
 }
 
 const pass = (milliseconds: number) => act(() => void vi.advanceTimersByTime(milliseconds));
-const pane = (name = "alice") => screen.getByRole("region", { name });
-const click = (name: string | RegExp) => fireEvent.click(screen.getByRole("button", { name }));
-const field = (name: string) => screen.getByRole<HTMLTextAreaElement>("textbox", { name });
-const type = (name: string, value: string) => fireEvent.input(field(name), { target: { value } });
-const openTab = (name: string) => fireEvent.click(screen.getByRole("tab", { name }));
-const range = (length: number) => Array.from({ length }, (_, index) => index);
 
 describe("panes", () => {
   test("mail shows its direction, its state and its edited text", () => {
@@ -105,6 +85,18 @@ describe("large rooms", () => {
     click(/number 5000/);
     expect(pane().querySelector("[data-spotlight]")?.textContent).toContain("number 5000.");
     expect(size()).toBeLessThan(1_000);
+  });
+
+  test("the permissions of 300 agents come a few at a time, and a search finds any", () => {
+    const confirmable = range(300).map((number) => ({ agent: `a${number}`, tool: "publish" }));
+    const python = show({ permissions: { policy: "ask", rules: [], confirmable } });
+    click("Permissions");
+    expect(screen.getAllByRole("combobox", { name: /^publish for/ })).toHaveLength(10);
+    fireEvent.input(screen.getByRole("searchbox"), { target: { value: "A299" } });
+    const rule = screen.getByRole<HTMLSelectElement>("combobox", { name: "publish for a299" });
+    rule.value = "deny";
+    rule.dispatchEvent(new Event("change"));
+    expect(python.received("set_permission")).toEqual([{ agent: "a299", tool: "publish", value: "deny" }]);
   });
 
   test("300 agents come a page at a time", () => {

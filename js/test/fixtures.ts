@@ -24,6 +24,10 @@ const withDefaults =
 export const agent = withDefaults<AgentSummary>({
   name: "alice",
   status: "idle",
+  coded: false,
+  awaiting: [],
+  peers: null,
+  broadcast: true,
   model: "m",
   scripted: false,
   queue: 0,
@@ -43,6 +47,8 @@ export const message = withDefaults<BusMessage>({
   content: "hello",
   topic: null,
   payload: null,
+  attachments: [],
+  quiet: false,
   time: 0,
   depth: 0,
 });
@@ -79,6 +85,7 @@ export const toolCall = withDefaults<ToolItem>({
   still_running: false,
   result: "",
   output: "",
+  images: [],
   confirmation: null,
 });
 

@@ -28,13 +28,17 @@ export function AgentList() {
 
 function AgentRow({ agent, current }: { agent: AgentSummary; current: boolean }) {
   const { navigation } = useView();
-  const { name, queue, tokens } = agent;
+  const { name, queue, tokens, coded } = agent;
   return (
     <button type="button" class="maa-agent" aria-current={current} onClick={() => navigation.select(name)}>
       <span class="maa-name" title={name}>
         {name}
       </span>
-      <span class="maa-count" title={labels.agents.queue(queue)}>
+      <span
+        class="maa-count"
+        data-inert={coded ? "" : undefined}
+        title={labels.agents[coded ? "inbox" : "queue"](queue)}
+      >
         {queue > 0 && formatCount(queue)}
       </span>
       <span class="maa-quiet" title={labels.agents.tokens(tokens)}>

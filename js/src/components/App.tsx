@@ -1,10 +1,14 @@
 import { labels } from "../labels";
 import { AgentList } from "./AgentList";
-import { Composer } from "./Composer";
+import { Attached } from "./composer/Attached";
+import { Composer } from "./composer/Composer";
+import { dropHandlers } from "./composer/fileEvents";
 import { useView } from "./context";
 import { Notices } from "./controls/Notices";
+import { PictureDialog } from "./controls/PictureDialog";
 import { TabBar } from "./controls/TabBar";
 import { Toolbar } from "./controls/Toolbar";
+import { Graph } from "./graph/Graph";
 import { History } from "./history/History";
 import { Panes } from "./panes/Panes";
 import { useKeptFocus } from "./useKeptFocus";
@@ -25,6 +29,7 @@ export function App() {
       lang={labels.language}
       data-live={room.live.value ? "" : undefined}
       data-lm-suppress-shortcuts="true"
+      {...dropHandlers(room.attachments)}
       onFocusIn={suppressShortcuts}
       // A click on plain text must keep the focus here, or the next key would be a notebook command.
       tabIndex={-1}
@@ -36,11 +41,15 @@ export function App() {
         <div class="maa-main">
           <TabBar />
           <div class="maa-stage" role="tabpanel" tabIndex={-1} aria-label={labels.tabs[tab]}>
-            {tab === "panes" ? <Panes /> : <History as={tab} />}
+            {tab === "panes" && <Panes />}
+            {(tab === "messages" || tab === "sequence") && <History as={tab} />}
+            {tab === "graph" && <Graph />}
           </div>
         </div>
       </div>
+      <Attached />
       <Composer />
+      <PictureDialog />
     </div>
   );
 }

@@ -33,7 +33,7 @@ export const chinese: Labels = {
     budgetHint: "本轮额度的用量",
   },
 
-  tabs: { panes: "窗格", messages: "消息记录", sequence: "时序图" },
+  tabs: { panes: "窗格", messages: "消息记录", sequence: "时序图", graph: "关系图" },
 
   notices: {
     paused: {
@@ -75,7 +75,9 @@ export const chinese: Labels = {
       confirming: "待批准",
       error: "出错",
     },
+    computing: "运行中",
     held: "已搁置",
+    inbox: (count) => `收件箱中有 ${count} 条消息`,
     queue: (count) => `${count} 条消息排队中`,
     tokens: (count) => `${count} 个词元`,
     page: (first, last, total) => `${first}–${last}，共 ${total} 个`,
@@ -93,7 +95,10 @@ export const chinese: Labels = {
     inspect: (agent) => `检查 ${agent}`,
     enlarge: (agent) => `放大 ${agent}`,
     shrink: "返回网格",
+    coded: "由代码编写",
+    awaiting: (topics) => `正在等待 ${topics.join("、")}`,
     retry: "重试",
+    retryTask: "重新运行任务",
     compact: "压缩",
     compactHint: "用摘要替换较早的对话。日志仍保留全部内容。",
     note: {
@@ -103,7 +108,11 @@ export const chinese: Labels = {
     },
   },
 
+  run: { started: "任务", prompt: "提示词", ok: "结果", error: "失败", timeout: "已超时" },
+
   mail: {
+    inInbox: "在收件箱",
+    inInboxHint: "这条消息不会触发任何步骤",
     instruction: "指令",
     payload: "附带数据",
     edited: "已编辑",
@@ -114,6 +123,7 @@ export const chinese: Labels = {
     reasoning: "思考过程",
     summary: "较早对话的摘要",
     waiting: "正在等待模型",
+    rejected: "回答未通过校验",
     retrying: (seconds) => (seconds > 0 ? `${seconds} 秒后再次尝试` : "正在再次尝试"),
     status: {
       streaming: "生成中",
@@ -162,6 +172,41 @@ export const chinese: Labels = {
     send: "发送",
   },
 
+  images: {
+    count: (count) => `${count} 张图片`,
+    enlarge: (name) => `放大图片 ${name}`,
+    refused: "不是 PNG、JPEG、GIF 或 WebP 图片",
+  },
+
+  attachments: {
+    title: "已添加的图片",
+    add: "添加图片",
+    hint: "添加图片，也可以粘贴或拖入。",
+    remove: (name) => `移除 ${name}`,
+    leftOut: (names) => `未添加：${names.length > 3 ? `${names.length} 个文件` : names.join("、")}。`,
+    wrongType: "只能发送 PNG、JPEG、GIF 和 WebP 图片。",
+    unreadable: "读取失败。请选择能打开的图片文件。",
+    tooMany: (most) => `每条消息最多 ${most} 张图片。请分批发送。`,
+    tooLarge: (megabytes) => `每条消息的图片合计最多 ${megabytes} MB。请缩小图片或分批发送。`,
+    tooLong: "内容超出一条消息的容量。请分批发送。",
+  },
+
+  graph: {
+    allowed: "可发送",
+    used: "已发送",
+    forbidden: "曾发送，现已禁止",
+    busiest: (shown, total) => `${total} 个智能体中最活跃的 ${shown} 个。`,
+    mesh: "彼此均可发送。",
+    chooseForCounts: "选择一个智能体以查看条数。",
+    messages: (count) => `${count} 条消息`,
+    inWords: "关系图的文字说明",
+    mayWriteToAll: (agent) => `${agent} 可发送给所有人。`,
+    mayWrite: (agent, peers, partial) =>
+      `${partial ? "在图中，" : ""}${agent} ${peers.length > 0 ? `可发送给 ${peers.join("、")}` : "不能发送给任何人"}。`,
+    noBroadcast: "不能广播。",
+    sent: (to, count) => `已向 ${to} 发送 ${count} 条消息。`,
+  },
+
   history: {
     filter: "筛选",
     agent: "相关智能体",
@@ -197,6 +242,8 @@ export const chinese: Labels = {
     inherited: (rule) => `${rule}（同所有智能体）`,
     allAgents: "所有智能体",
     applyToAll: "应用到所有智能体",
+    find: "查找智能体或工具",
+    noMatch: "没有匹配项。",
     overridden: "拒绝优先",
     empty: "没有需要确认的工具。",
   },

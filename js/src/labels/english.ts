@@ -35,7 +35,7 @@ export const english = {
     budgetHint: "Used since the allowance was last renewed",
   },
 
-  tabs: { panes: "Panes", messages: "Messages", sequence: "Sequence" },
+  tabs: { panes: "Panes", messages: "Messages", sequence: "Sequence", graph: "Graph" },
 
   notices: {
     paused: {
@@ -78,7 +78,9 @@ export const english = {
       confirming: "needs approval",
       error: "error",
     },
+    computing: "running",
     held: "on hold",
+    inbox: (count: number) => `${counted(count, "message")} in the inbox`,
     queue: (count: number) => `${counted(count, "message")} queued`,
     tokens: (count: number) => counted(count, "token"),
     page: (first: number, last: number, total: number) => `${first}–${last} of ${total}`,
@@ -96,7 +98,10 @@ export const english = {
     inspect: (agent: string) => `Inspect ${agent}`,
     enlarge: (agent: string) => `Enlarge ${agent}`,
     shrink: "Back to the grid",
+    coded: "Written in code",
+    awaiting: (topics: string[]) => `Waiting for ${topics.join(", ")}`,
     retry: "Retry",
+    retryTask: "Run the task again",
     compact: "Compact",
     compactHint: "Replace older turns with a summary. The log keeps everything.",
     note: {
@@ -106,7 +111,11 @@ export const english = {
     },
   },
 
+  run: { started: "Task", prompt: "Prompt", ok: "Result", error: "Failed", timeout: "Timed out" },
+
   mail: {
+    inInbox: "in inbox",
+    inInboxHint: "This mail starts nothing",
     instruction: "Instruction",
     payload: "Payload",
     edited: "edited",
@@ -117,6 +126,7 @@ export const english = {
     reasoning: "Reasoning",
     summary: "Summary of older turns",
     waiting: "Waiting for the model",
+    rejected: "Answer rejected",
     retrying: (seconds: number) => (seconds > 0 ? `Trying again in ${seconds} s` : "Trying again"),
     status: {
       streaming: "Streaming",
@@ -165,6 +175,43 @@ export const english = {
     send: "Send",
   },
 
+  images: {
+    count: (count: number) => counted(count, "image"),
+    enlarge: (name: string) => `Enlarge image ${name}`,
+    refused: "not a PNG, JPEG, GIF or WebP image",
+  },
+
+  attachments: {
+    title: "Attached images",
+    add: "Attach images",
+    hint: "Attach images. You can also paste or drop them.",
+    remove: (name: string) => `Remove ${name}`,
+    leftOut: (names: string[]) =>
+      `Not attached: ${names.length > 3 ? counted(names.length, "file") : names.join(", ")}.`,
+    wrongType: "Only PNG, JPEG, GIF and WebP images can be sent.",
+    unreadable: "Reading failed. Choose an image file that you can open.",
+    tooMany: (most: number) => `A message takes at most ${most} images. Send them in parts.`,
+    tooLarge: (megabytes: number) =>
+      `A message takes at most ${megabytes} MB of images. Scale them down, or send them in parts.`,
+    tooLong: "This is too much for one message. Send it in parts.",
+  },
+
+  graph: {
+    allowed: "may write",
+    used: "wrote",
+    forbidden: "wrote, but may not now",
+    busiest: (shown: number, total: number) => `The busiest ${shown} of ${total} agents.`,
+    mesh: "Each may write to every other.",
+    chooseForCounts: "Choose an agent to see counts.",
+    messages: (count: number) => counted(count, "message"),
+    inWords: "The graph in words",
+    mayWriteToAll: (agent: string) => `${agent} may write to everyone.`,
+    mayWrite: (agent: string, peers: string[], partial: boolean) =>
+      `${agent} may write to ${peers.join(", ") || "nobody"}${partial ? " among those shown" : ""}.`,
+    noBroadcast: "May not broadcast.",
+    sent: (to: string, count: number) => `Sent ${counted(count, "message")} to ${to}.`,
+  },
+
   history: {
     filter: "Filter",
     agent: "Involving",
@@ -201,6 +248,8 @@ export const english = {
     inherited: (rule: string) => `${rule}, as for all`,
     allAgents: "All agents",
     applyToAll: "Apply to all agents",
+    find: "Find an agent or a tool",
+    noMatch: "Nothing matches.",
     overridden: "a deny wins",
     empty: "No tool needs confirmation.",
   },

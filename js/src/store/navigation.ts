@@ -5,7 +5,7 @@ import type { AgentSummary, BusMessage } from "../protocol";
 import { type MessageFilter, NO_FILTER } from "./filter";
 import type { Room } from "./room";
 
-export const TABS = ["panes", "messages", "sequence"] as const;
+export const TABS = ["panes", "messages", "sequence", "graph"] as const;
 export const PANES_PER_PAGE = 12;
 
 export class Navigation {
@@ -14,6 +14,8 @@ export class Navigation {
   readonly filter = signal<MessageFilter>(NO_FILTER);
   /** The item that a click in the history led to. */
   readonly spotlight = signal<number | null>(null);
+  /** The image that a click enlarged. */
+  readonly picture = signal<{ name: string; url: string } | null>(null);
   readonly enlarged: ReadonlySignal<AgentSummary | undefined>;
   /** The index of the grid's first agent. */
   readonly pageStart: ReadonlySignal<number>;

@@ -12,17 +12,26 @@ import type {
   Transport,
   Update,
 } from "../protocol";
+import { type Attachment, Attachments, base64Of } from "./attachments";
 import { Drafts } from "./drafts";
+import { Images } from "./images";
 import { assignState, stateSignals } from "./state";
 import { Transcripts } from "./transcripts";
 
 /** A snapshot can be lost as a frame can. Counting frames notices that with no timer. */
 export const FRAMES_BEFORE_ASKING_AGAIN = 100;
 
+interface Instruction {
+  content: string;
+  images: readonly Attachment[];
+}
+
 export class Room {
   readonly state = stateSignals();
   readonly transcripts = new Transcripts();
   readonly drafts = new Drafts();
+  readonly attachments = new Attachments();
+  readonly images = new Images((id) => this.send({ type: "get_image", id }));
   /** Changes only when an agent joins or leaves. */
   readonly agentNames = signal<readonly string[]>([]);
   /** True from the first snapshot on. */
@@ -30,7 +39,7 @@ export class Room {
   readonly inspection = signal<Inspection | null>(null);
   readonly refusal = signal<Refusal | null>(null);
   /** Instructions that were sent and have not come back on the bus. */
-  readonly outbox = signal<readonly string[]>([]);
+  readonly outbox = signal<readonly Instruction[]>([]);
 
   readonly #transport: Transport;
   // crypto.randomUUID is missing on a page served over plain HTTP.
@@ -74,13 +83,22 @@ export class Room {
     }
   }
 
+  /** The composer holds something to send, and all of it has been read. */
+  get canInstruct(): boolean {
+    const { images, reading } = this.attachments;
+    const written = Boolean(this.drafts.get("instruction")?.trim());
+    return (written || images.value.length > 0) && reading.value === 0;
+  }
+
   /** Sends the composer's draft. It returns to the composer if Python refuses it. */
   instruct(agent: string | null): void {
-    const content = this.drafts.get("instruction");
-    if (!content?.trim()) return;
+    const content = this.drafts.get("instruction") ?? "";
+    const images = this.canInstruct && this.attachments.take(content);
+    if (!images) return;
     this.drafts.discard("instruction");
-    this.outbox.value = [...this.outbox.value, content];
-    this.send({ type: "instruct", content, agent });
+    this.outbox.value = [...this.outbox.value, { content, images }];
+    const attachments = images.map(({ url }) => base64Of(url));
+    this.send({ type: "instruct", content, agent, ...(images.length > 0 && { attachments }) });
   }
 
   /** Answers each confirmation as it is shown: with its edited arguments, or its typed reason. */
@@ -111,6 +129,7 @@ export class Room {
         this.#lastFrame = update.number;
         this.transcripts.replace(update);
         this.#acknowledge(update.messages);
+        this.images.askAgain();
         this.live.value = true;
         break;
       case "frame":
@@ -118,6 +137,9 @@ export class Room {
         break;
       case "inspection":
         this.inspection.value = update;
+        break;
+      case "image":
+        this.images.receive(update.id, update.url);
         break;
       case "refusal":
         this.refusal.value = update;
@@ -147,15 +169,19 @@ export class Room {
   }
 
   #acknowledge(messages: BusMessage[]): void {
-    for (const { role, content } of messages) {
-      const index = role === "user" ? this.outbox.value.indexOf(content) : -1;
+    for (const { role, content, attachments } of messages) {
+      const matches = (sent: Instruction) =>
+        sent.content === content && sent.images.length === attachments.length;
+      const index = role === "user" ? this.outbox.value.findIndex(matches) : -1;
       if (index >= 0) this.outbox.value = this.outbox.value.toSpliced(index, 1);
     }
   }
 
   /** A refusal does not say which instruction it means, so all that are in doubt come back. */
   #returnOutbox(): void {
-    const texts = [...this.outbox.value, this.drafts.get("instruction")];
+    const { images } = this.attachments;
+    images.value = [...this.outbox.value.flatMap((sent) => sent.images), ...images.value];
+    const texts = [...this.outbox.value.map(({ content }) => content), this.drafts.get("instruction")];
     this.drafts.set("instruction", texts.filter(Boolean).join("\n\n"));
     this.outbox.value = [];
   }

@@ -2,6 +2,7 @@
 
 import { type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { BusMessage, Frame, Item, Snapshot } from "../protocol";
+import { Traffic } from "./traffic";
 
 /** An item has a signal of its own, so that a chunk redraws one row and not its pane. */
 export interface Row {
@@ -16,6 +17,13 @@ export class Transcripts {
   readonly #messagesById = new Map<number, BusMessage>();
   readonly #rowsById = new Map<number, Row>();
   readonly #panes = new Map<string, Signal<readonly Row[]>>();
+  #traffic = new Traffic();
+
+  /** A component that reads this is drawn again with each new message. */
+  get traffic(): Traffic {
+    void this.messages.value;
+    return this.#traffic;
+  }
 
   pane(agent: string): ReadonlySignal<readonly Row[]> {
     return this.#pane(agent);
@@ -27,6 +35,7 @@ export class Transcripts {
 
   replace({ messages, items }: Pick<Snapshot, "messages" | "items">): void {
     this.messages.value = [];
+    this.#traffic = new Traffic();
     this.#messagesById.clear();
     this.#rowsById.clear();
     for (const pane of this.#panes.values()) pane.value = [];
@@ -34,7 +43,10 @@ export class Transcripts {
   }
 
   apply({ messages, items, deltas }: Pick<Frame, "messages" | "items" | "deltas">): void {
-    for (const message of messages) this.#messagesById.set(message.id, message);
+    for (const message of messages) {
+      this.#messagesById.set(message.id, message);
+      this.#traffic.add(message);
+    }
     if (messages.length > 0) this.messages.value = this.messages.value.concat(messages);
     this.#put(items);
     for (const [id, field, text] of deltas) {

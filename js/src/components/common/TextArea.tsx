@@ -5,6 +5,7 @@ interface Props {
   code?: boolean;
   onInput: (text: string) => void;
   onKeyDown?: (event: KeyboardEvent) => void;
+  onPaste?: (event: ClipboardEvent) => void;
 }
 
 /** A text field that grows with its content. `rows` stands in where `field-sizing` is unknown. */

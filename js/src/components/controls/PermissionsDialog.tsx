@@ -1,17 +1,22 @@
+import { useState } from "preact/hooks";
 import { labels } from "../../labels";
 import type { Permission, Permissions, Policy } from "../../protocol";
 import { Button } from "../common/Button";
 import { Dialog } from "../common/Dialog";
 import { Select } from "../common/Select";
+import { ShowMore } from "../common/ShowMore";
 import { useView } from "../context";
 
 const EVERYONE = "*";
+const PAGE = 10;
 const words = labels.permissions;
 
 export function PermissionsDialog({ onClose }: { onClose: () => void }) {
   const { room } = useView();
   const permissions = room.state.permissions.value;
-  const tools = [...agentsByTool(permissions)];
+  const [sought, setSought] = useState("");
+  const tools = [...agentsByTool(permissions, sought)];
+  const searchable = sought !== "" || permissions.confirmable.length + permissions.rules.length > PAGE;
   return (
     <Dialog title={words.title} onClose={onClose}>
       <div class="maa-line">
@@ -23,23 +28,36 @@ export function PermissionsDialog({ onClose }: { onClose: () => void }) {
           onChange={(policy) => room.send({ type: "set_policy", policy })}
         />
       </div>
-      {tools.length === 0 && <p class="maa-quiet">{words.empty}</p>}
-      {tools.map(([tool, agents]) => (
-        <fieldset key={tool}>
-          <legend class="maa-code">{tool}</legend>
-          {[...agents].map((agent) => (
-            <Rule key={agent} agent={agent} tool={tool} />
-          ))}
-        </fieldset>
-      ))}
+      {searchable && (
+        <input
+          type="search"
+          class="maa-field"
+          aria-label={words.find}
+          placeholder={words.find}
+          value={sought}
+          onInput={(event) => setSought(event.currentTarget.value)}
+        />
+      )}
+      {tools.length === 0 && <p class="maa-quiet">{sought ? words.noMatch : words.empty}</p>}
+      <ShowMore rows={tools} page={PAGE}>
+        {([tool, agents]) => (
+          <fieldset key={tool}>
+            <legend class="maa-code">{tool}</legend>
+            <ShowMore rows={[...agents]} page={PAGE}>
+              {(agent) => <Rule key={agent} agent={agent} tool={tool} />}
+            </ShowMore>
+          </fieldset>
+        )}
+      </ShowMore>
     </Dialog>
   );
 }
 
 /** A rule can outlive its agent or its tool, and must still be there to remove. */
-function agentsByTool({ confirmable, rules }: Permissions): Map<string, Set<string>> {
+function agentsByTool({ confirmable, rules }: Permissions, sought: string): Map<string, Set<string>> {
   const groups = new Map<string, Set<string>>();
   for (const { agent, tool } of [...confirmable, ...rules]) {
+    if (!`${agent} ${tool}`.toLowerCase().includes(sought.trim().toLowerCase())) continue;
     groups.set(tool, (groups.get(tool) ?? new Set([EVERYONE])).add(agent));
   }
   return groups;

@@ -1,9 +1,9 @@
-import { useState } from "preact/hooks";
 import { labels } from "../../labels";
 import type { Inspection } from "../../protocol";
 import type { DraftKey } from "../../store/drafts";
 import { Button } from "../common/Button";
 import { origin } from "../common/parties";
+import { ShowMore } from "../common/ShowMore";
 import { useView } from "../context";
 import { DraftEditor } from "./DraftEditor";
 
@@ -14,7 +14,6 @@ type QueuedMail = Inspection["queue"][number];
 
 export function Queue({ agent, queue }: { agent: string; queue: QueuedMail[] }) {
   const { drafts } = useView().room;
-  const [shown, setShown] = useState(PAGE);
   const prefix = `mail:${JSON.stringify(agent)}` as const;
   const draftOf = ({ id }: QueuedMail): DraftKey => `${prefix}${id}`;
   const orphans = drafts
@@ -34,14 +33,9 @@ export function Queue({ agent, queue }: { agent: string; queue: QueuedMail[] }) 
           </div>
         </div>
       ))}
-      {queue.slice(0, shown).map((mail) => (
-        <QueueEntry key={mail.id} agent={agent} mail={mail} draft={draftOf(mail)} />
-      ))}
-      {queue.length > shown && (
-        <Button look="flat" onClick={() => setShown(shown + PAGE)}>
-          {labels.showLater(queue.length - shown)}
-        </Button>
-      )}
+      <ShowMore rows={queue} page={PAGE}>
+        {(mail) => <QueueEntry key={mail.id} agent={agent} mail={mail} draft={draftOf(mail)} />}
+      </ShowMore>
     </fieldset>
   );
 }

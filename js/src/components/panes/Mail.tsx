@@ -3,12 +3,18 @@ import { Markdown } from "../../markdown/Markdown";
 import type { MailItem } from "../../protocol";
 import { LongText } from "../common/LongText";
 import { addressee, origin } from "../common/parties";
+import { Thumbnails } from "../common/Thumbnails";
 import { useView } from "../context";
 
-export function Mail({ item: { message: id, status, edited } }: { item: MailItem }) {
+/** A longer payload starts folded. */
+const SHORT_PAYLOAD = 300;
+
+/** `coded` says that this is a coded agent's pane. */
+export function Mail({ item: { message: id, status, edited }, coded }: { item: MailItem; coded: boolean }) {
   const message = useView().room.transcripts.message(id);
   if (!message) return null;
-  const { role, topic, payload, content, time } = message;
+  const { role, topic, payload, content, attachments, quiet, time } = message;
+  const inert = status === "queued" && (coded || quiet);
   const incoming = role === "user" ? "instruction" : "in";
   return (
     <div class="maa-mail" data-direction={status === "sent" ? "out" : incoming} data-status={status}>
@@ -16,13 +22,19 @@ export function Mail({ item: { message: id, status, edited } }: { item: MailItem
         <strong>{status === "sent" ? `▶ ${addressee(message)}` : origin(message)}</strong>
         {topic !== null && <span class="maa-tag">#{topic}</span>}
         {edited !== null && <span class="maa-tag">{labels.mail.edited}</span>}
-        {(status === "queued" || status === "dropped") && (
+        {inert && (
+          <span class="maa-tag" title={labels.mail.inInboxHint}>
+            {labels.mail.inInbox}
+          </span>
+        )}
+        {!inert && (status === "queued" || status === "dropped") && (
           <span class="maa-tag">{labels.mail.status[status]}</span>
         )}
       </div>
       <Markdown text={edited ?? content} />
+      <Thumbnails ids={attachments} />
       {payload !== null && (
-        <details>
+        <details class="maa-payload" open={payload.length <= SHORT_PAYLOAD}>
           <summary>{labels.mail.payload}</summary>
           <LongText text={payload} />
         </details>

@@ -2,6 +2,7 @@ import { labels } from "../../labels";
 import type { AgentSummary, Status } from "../../protocol";
 import { AgentStatus } from "../common/AgentStatus";
 import { Button } from "../common/Button";
+import { Icon } from "../common/Icon";
 import { useView } from "../context";
 import { ConfirmationCard } from "./ConfirmationCard";
 import { Transcript } from "./Transcript";
@@ -20,9 +21,12 @@ export function Pane({ agent, enlarged = false }: Props) {
   return (
     <section class="maa-pane" aria-label={agent.name} data-status={agent.status} tabIndex={-1}>
       <PaneHeader agent={agent} enlarged={enlarged} />
-      <Transcript agent={agent.name} error={agent.error} enlarged={enlarged} />
+      <Transcript agent={agent.name} coded={agent.coded} error={agent.error} enlarged={enlarged} />
       {/* What needs a person sits below the transcript, where new mail cannot push it away. */}
       <div class="maa-dock">
+        {agent.awaiting.length > 0 && (
+          <p class="maa-awaiting">{words.awaiting(agent.awaiting.map((topic) => `#${topic}`))}</p>
+        )}
         {pending.map((confirmation) => (
           <ConfirmationCard key={confirmation.id} confirmation={confirmation} />
         ))}
@@ -34,25 +38,32 @@ export function Pane({ agent, enlarged = false }: Props) {
 
 function PaneHeader({ agent, enlarged }: Props) {
   const { room, navigation } = useView();
-  const { name, status } = agent;
+  const { name, status, coded, awaiting, model } = agent;
   const inspecting = enlarged && navigation.inspecting.value;
+  const canInterrupt = WORKING.includes(status) || (coded && status === "waiting");
   const canStep =
     room.state.paused.value &&
-    (status === "waiting" || room.state.next_steps.value.some((step) => step.agent === name));
+    ((status === "waiting" && awaiting.length === 0) ||
+      room.state.next_steps.value.some((step) => step.agent === name));
   return (
     <div class="maa-bar">
-      <span class="maa-name" title={`${name} · ${agent.model}`}>
+      <span class="maa-name" title={model ? `${name} · ${model}` : name}>
         {name}
       </span>
+      {coded && (
+        <span class="maa-coded" role="img" aria-label={words.coded} title={words.coded}>
+          <Icon name="code" />
+        </span>
+      )}
       {agent.scripted && (
         <span class="maa-tag" title={words.scriptedHint}>
           {words.scripted}
         </span>
       )}
       <AgentStatus agent={agent} />
-      {enlarged && !agent.scripted && <span class="maa-model">{agent.model}</span>}
+      {enlarged && !agent.scripted && <span class="maa-model">{model}</span>}
       <span class="maa-actions">
-        {WORKING.includes(status) && (
+        {canInterrupt && (
           <Button
             look="flat"
             icon="stop"
@@ -86,7 +97,7 @@ function PaneHeader({ agent, enlarged }: Props) {
   );
 }
 
-function Failure({ agent: { name, error, overflow } }: { agent: AgentSummary }) {
+function Failure({ agent: { name, error, overflow, coded } }: { agent: AgentSummary }) {
   const { room } = useView();
   return (
     <div class="maa-prompt" data-tone="bad" role="alert">
@@ -101,7 +112,12 @@ function Failure({ agent: { name, error, overflow } }: { agent: AgentSummary }) 
             {words.compact}
           </Button>
         )}
-        <Button onClick={() => room.send({ type: "retry", agent: name })}>{words.retry}</Button>
+        <Button
+          hint={coded ? words.retryTask : undefined}
+          onClick={() => room.send({ type: "retry", agent: name })}
+        >
+          {words.retry}
+        </Button>
       </div>
     </div>
   );

@@ -20,7 +20,8 @@ export function Reply({ item, received, explained }: Props) {
   const { text, reasoning, calling, status, error, retry_in } = item;
   const streaming = status === "streaming";
   const silent = !text && !reasoning && !calling;
-  if (silent && status === "done") return null;
+  const accepted = status === "done" && error === null;
+  if (silent && accepted) return null;
   return (
     <div class="maa-reply" data-status={status} aria-busy={streaming}>
       {item.summary && <p class="maa-note">{words.summary}</p>}
@@ -38,9 +39,9 @@ export function Reply({ item, received, explained }: Props) {
           <Countdown until={received + 1000 * (retry_in ?? 0)} /> · {error}
         </p>
       )}
-      {!streaming && status !== "done" && (
+      {!streaming && !accepted && (
         <p class="maa-mark" data-tone={status === "failed" ? "bad" : "warn"}>
-          <strong>{words.status[status]}</strong>
+          <strong>{status === "done" ? words.rejected : words.status[status]}</strong>
           {error !== null && !explained && ` · ${error}`}
         </p>
       )}

@@ -1,6 +1,7 @@
 import { labels } from "../../labels";
 import type { ToolItem } from "../../protocol";
 import { LongText } from "../common/LongText";
+import { Thumbnails } from "../common/Thumbnails";
 
 const words = labels.tool;
 
@@ -20,6 +21,7 @@ export function ToolCard({ item }: { item: ToolItem }) {
         <Part title={words.arguments} text={item.arguments === "{}" ? "" : item.arguments} />
         <Part title={words.output} text={output} keep="end" />
         <Part title={words.result} text={result} />
+        <Thumbnails ids={item.images} />
       </div>
     </details>
   );

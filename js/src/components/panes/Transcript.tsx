@@ -4,16 +4,18 @@ import { Feed } from "../common/Feed";
 import { useView } from "../context";
 import { Mail } from "./Mail";
 import { Reply } from "./Reply";
+import { Prompt, Run } from "./Run";
 import { ToolCard } from "./ToolCard";
 
 interface Props {
   agent: string;
+  coded: boolean;
   /** The error that the pane already shows beside Retry. */
   error: string | null;
   enlarged: boolean;
 }
 
-export function Transcript({ agent, error, enlarged }: Props) {
+export function Transcript({ agent, coded, error, enlarged }: Props) {
   const { room, navigation } = useView();
   const rows = room.transcripts.pane(agent).value;
   if (rows.length === 0) return <p class="maa-empty">{labels.pane.empty}</p>;
@@ -25,20 +27,24 @@ export function Transcript({ agent, error, enlarged }: Props) {
       spotlight={enlarged ? navigation.spotlight.value : null}
       label={labels.pane.transcript(agent)}
     >
-      {(row) => <TranscriptRow row={row} error={error} />}
+      {(row) => <TranscriptRow row={row} coded={coded} error={error} />}
     </Feed>
   );
 }
 
-function TranscriptRow({ row, error }: { row: Row; error: string | null }) {
+function TranscriptRow({ row, coded, error }: { row: Row } & Pick<Props, "coded" | "error">) {
   const item = row.item.value;
   switch (item.kind) {
     case "mail":
-      return <Mail item={item} />;
+      return <Mail item={item} coded={coded} />;
     case "reply":
       return <Reply item={item} received={row.received} explained={item.error === error} />;
     case "tool":
       return <ToolCard item={item} />;
+    case "run":
+      return <Run item={item} explained={item.text === error} />;
+    case "prompt":
+      return <Prompt item={item} />;
     case "note":
       return <p class="maa-note">{labels.pane.note[item.note](item.detail)}</p>;
   }

@@ -1,10 +1,12 @@
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
-import { labels } from "../labels";
-import { AgentSelect } from "./common/AgentSelect";
-import { Button } from "./common/Button";
-import { TextArea } from "./common/TextArea";
-import { useView } from "./context";
+import { labels } from "../../labels";
+import { AgentSelect } from "../common/AgentSelect";
+import { Button } from "../common/Button";
+import { TextArea } from "../common/TextArea";
+import { useView } from "../context";
+import { AttachButton } from "./Attached";
+import { attachPasted } from "./fileEvents";
 
 /** Safari ends a composition before its Enter arrives, and marks that Enter only with this key code. */
 const IME_KEY_CODE = 229;
@@ -16,9 +18,10 @@ export function Composer() {
   const text = room.drafts.get("instruction") ?? "";
   useLayoutEffect(() => {
     // Going back to the grid must not turn a half-written instruction for one agent into a broadcast.
-    if (selected !== null || text === "") recipient.value = selected;
+    const blank = text === "" && room.attachments.images.value.length === 0;
+    if (selected !== null || blank) recipient.value = selected;
   }, [selected]);
-  const ready = room.live.value && text.trim() !== "";
+  const ready = room.live.value && room.canInstruct;
   const send = () => room.instruct(recipient.value);
 
   function sendOnEnter(event: KeyboardEvent) {
@@ -31,7 +34,7 @@ export function Composer() {
   return (
     <div class="maa-composer">
       {room.outbox.value.length > 0 && (
-        <span class="maa-outbox" title={room.outbox.value.join("\n\n")}>
+        <span class="maa-outbox" title={room.outbox.value.map(({ content }) => content).join("\n\n")}>
           {labels.connecting}
         </span>
       )}
@@ -47,7 +50,9 @@ export function Composer() {
         value={text}
         onInput={(typed) => room.drafts.set("instruction", typed)}
         onKeyDown={sendOnEnter}
+        onPaste={(event) => attachPasted(event, room.attachments)}
       />
+      <AttachButton />
       <Button look="primary" disabled={!ready} onClick={send}>
         {labels.composer.send}
       </Button>

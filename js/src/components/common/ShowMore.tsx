@@ -1,0 +1,25 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { labels } from "../../labels";
+import { Button } from "./Button";
+
+interface Props<Row> {
+  rows: readonly Row[];
+  page: number;
+  children: (row: Row) => ComponentChildren;
+}
+
+/** The first rows of a list, and a button that adds a page more. */
+export function ShowMore<Row>({ rows, page, children }: Props<Row>) {
+  const [shown, setShown] = useState(page);
+  return (
+    <>
+      {rows.slice(0, shown).map(children)}
+      {rows.length > shown && (
+        <Button look="flat" onClick={() => setShown(shown + page)}>
+          {labels.showLater(rows.length - shown)}
+        </Button>
+      )}
+    </>
+  );
+}

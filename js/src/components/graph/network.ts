@@ -1,0 +1,43 @@
+/** Which agents the graph shows, and the links between them. */
+
+import type { AgentSummary } from "../../protocol";
+import type { Traffic } from "../../store/traffic";
+
+export const MOST_NODES = 16;
+
+export interface Link {
+  from: string;
+  to: string;
+  allowed: boolean;
+  sent: number;
+}
+
+export interface Network {
+  agents: AgentSummary[];
+  links: Link[];
+  /** How many agents would be shown if there were room. */
+  total: number;
+}
+
+/** With a `focus`, only that agent's links. Of too many agents, the busiest, and then the best connected. */
+export function networkOf(all: readonly AgentSummary[], traffic: Traffic, focus?: AgentSummary): Network {
+  function linkOf({ name: from, peers }: AgentSummary, { name: to }: AgentSummary): Link[] {
+    const link = { from, to, allowed: peers?.includes(to) ?? true, sent: traffic.sent(from, to) };
+    const inFocus = !focus || focus.name === from || focus.name === to;
+    return from !== to && inFocus && (link.allowed || link.sent > 0) ? [link] : [];
+  }
+  const withFocus = (agent: AgentSummary) =>
+    focus ? [...linkOf(focus, agent), ...linkOf(agent, focus)] : [];
+  const activity = (agent: AgentSummary) =>
+    focus ? withFocus(agent).reduce((sum, { sent }) => sum + sent, 0) : traffic.total(agent.name);
+  const reach = ({ peers }: AgentSummary) => peers?.length ?? all.length;
+
+  const others = focus ? all.filter((agent) => withFocus(agent).length > 0) : all;
+  const ranked = others.toSorted((a, b) => activity(b) - activity(a) || reach(b) - reach(a));
+  if (focus) ranked.unshift(focus);
+  const chosen = new Set(ranked.slice(0, MOST_NODES));
+  // In the room's order, so that traffic does not move them about.
+  const agents = all.filter((agent) => chosen.has(agent));
+  const links = agents.flatMap((from) => agents.flatMap((to) => linkOf(from, to)));
+  return { agents, links, total: ranked.length };
+}

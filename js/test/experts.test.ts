@@ -1,0 +1,85 @@
+import { screen, within } from "@testing-library/preact";
+import { expect, test } from "vitest";
+import type { RunItem } from "../src/protocol";
+import { agent, mail, message, reply } from "./fixtures";
+import { click, openTab, pane, show } from "./page";
+
+const run = (id: number, status: RunItem["status"], text: string): RunItem => ({
+  id,
+  agent: "alice",
+  kind: "run",
+  status,
+  text,
+});
+const texts = (selector: string) =>
+  [...pane().querySelectorAll(selector)].map((element) => element.textContent);
+
+test("a run shows its task, its prompt and its result as text", () => {
+  show({ agents: [agent({ coded: true })] }, [
+    run(1, "started", "<b>board</b>"),
+    { id: 2, agent: "alice", kind: "prompt", text: "Advise.", images: [] },
+    run(3, "ok", '{"n": 1}'),
+    run(4, "timeout", "Too slow."),
+  ]);
+  expect(texts(".maa-run")).toEqual([
+    "Task<b>board</b>",
+    "PromptAdvise.",
+    'Result{"n": 1}',
+    "Timed outToo slow.",
+  ]);
+});
+
+test("a long task is clipped until the reader asks for all of it", () => {
+  show({}, [run(1, "started", `${"x".repeat(5_000)}end`)]);
+  expect(pane().textContent).not.toContain("end");
+  click(/Show all/);
+  expect(pane().textContent).toContain("end");
+});
+
+test("an expert that waits for topics names them, and can be interrupted but not stepped", () => {
+  const agents = [agent({ coded: true, status: "waiting", awaiting: ["phase", "power"] })];
+  const python = show({ agents, paused: true });
+  expect(pane().textContent).toContain("Waiting for #phase, #power");
+  expect(screen.queryByRole("button", { name: "Step alice" })).toBeNull();
+  click("Interrupt alice");
+  expect(python.received("interrupt")).toEqual([{ agent: "alice" }]);
+});
+
+test("an expert's own code is running, not using tools", () => {
+  show({ agents: [agent({ coded: true, status: "tool_calling" })] });
+  expect(texts(".maa-status")).toEqual(["running"]);
+});
+
+test("a failed run is explained once, beside Retry", () => {
+  const python = show({ agents: [agent({ coded: true, status: "error", error: "Boom." })] }, [
+    run(1, "error", "Boom."),
+  ]);
+  expect(within(pane()).getAllByText("Boom.")).toHaveLength(1);
+  click("Retry");
+  expect(python.received("retry")).toEqual([{ agent: "alice" }]);
+});
+
+test.each(["", "eleven"])("the rejected answer %j says why", (text) => {
+  show({}, [reply({ status: "done", text, error: "score: too high" })]);
+  expect(texts(".maa-reply")).toEqual([`${text}Answer rejected · score: too high`]);
+});
+
+test.each([
+  [true, false, "in inbox"],
+  [false, true, "in inbox"],
+  [false, false, "queued"],
+])("with coded %s and quiet %s, waiting mail is %s", (coded, quiet, tag) => {
+  show({ agents: [agent({ coded })] }, [mail({ status: "queued" })], [message({ quiet })]);
+  expect(texts(".maa-tag")).toEqual([tag]);
+});
+
+test("a short payload is open, a long one is folded, and the history shows topic, text and payload", () => {
+  const messages = [
+    message({ id: 1, topic: "phase", content: "Note", payload: '{\n  "phase": "mid"\n}' }),
+    message({ id: 2, topic: "board", content: "", payload: JSON.stringify("x".repeat(500)) }),
+  ];
+  show({}, [mail({ id: 1, message: 1 }), mail({ id: 2, message: 2 })], messages);
+  expect([...pane().querySelectorAll("details")].map(({ open }) => open)).toEqual([true, false]);
+  openTab("Messages");
+  expect(document.querySelector(".maa-excerpt")?.textContent).toBe('#phase Note { "phase": "mid" }');
+});
