@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .core.errors import MaaError
+from .core.errors import MaaError, ReplayMismatch
 from .core.limits import Limits
 from .core.messages import Message
 from .core.spelling import unknown_attribute
@@ -27,6 +27,7 @@ __all__ = [
     "MessageBus",
     "MultiAgentEnvironment",
     "MultiAgentWeb",
+    "ReplayMismatch",
     "ScriptedLLM",
     "pipeline",
     "ring",

@@ -13,7 +13,16 @@ PACKAGE = Path(maa_notebook.__file__).parent
 def test_public_names():
     assert set(maa_notebook.__all__) == {
         *("LLM", "ScriptedLLM", "tool", "Agent", "Message", "MessageBus", "Limits"),
-        *("MultiAgentEnvironment", "MaaError", "BaseAgent", "AgentOrchestrator", "star", "ring", "pipeline"),
+        *(
+            "MultiAgentEnvironment",
+            "MaaError",
+            "ReplayMismatch",
+            "BaseAgent",
+            "AgentOrchestrator",
+            "star",
+            "ring",
+            "pipeline",
+        ),
         "MultiAgentWeb",
     }
     with pytest.raises(AttributeError, match="Did you mean 'Agent'"):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from msgspec.structs import replace
+from msgspec import convert
+from msgspec.structs import asdict
 
 from . import events as ev
 from .compaction import summary_turn
@@ -23,6 +24,7 @@ class OpenCall:
     call: ToolCall
     asking: int | None = None  # the pending confirmation
     answer: ev.ConfirmationAnswered | None = None
+    started: bool = False
 
 
 @dataclass(slots=True)
@@ -34,6 +36,8 @@ class AgentState:
     messages: list[Json] = field(default_factory=list)
     inbox: list[Message] = field(default_factory=list)
     held: bool = False
+    calling: str = ""  # the model of the latest call
+    spent: dict[str, Usage] = field(default_factory=dict)  # by model
     running: ev.StepKind | None = None
     error: str | None = None
     overflow: bool = False
@@ -112,6 +116,12 @@ class AgentState:
         if self.running == "tools" and not self.calls:
             self.running = None
 
+    def reopen(self) -> None:
+        """Put the step that ran back in the queue."""
+        self.rounds -= self.running == "tools" and self.rounds > 0
+        self.running, self.outliving, self.awaiting = None, set(), set()
+        self.calls = {call_id: OpenCall(pending.call) for call_id, pending in self.calls.items()}
+
     def correct_result(self, call_id: str, result: str, images: tuple[Image, ...]) -> None:
         if call_id not in self.outliving:
             return  # It belongs to an agent that this one replaced.
@@ -133,6 +143,8 @@ class AgentState:
             case ev.BatchStarted():
                 self.running = "tools"
                 self.rounds += 1
+            case ev.ToolStarted():
+                self.calls[event.call].started = True
             case ev.ToolFinished():
                 self.close_call(event.call, event.result)
                 self._show_later(event.images)
@@ -159,7 +171,7 @@ class AgentState:
             case ev.MailHeld():
                 self.held = True
             case ev.AgentChanged():
-                self.profile = replace(self.profile, **event.changes)
+                self.profile = convert({**asdict(self.profile), **event.changes}, ev.Profile)
             case ev.InboxEdited():
                 self.inbox[event.start : event.stop] = event.messages
                 self.held = self.held and bool(self.inbox)

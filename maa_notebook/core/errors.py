@@ -5,6 +5,7 @@ MaaError
 │   └── UnknownName      no such agent or key; also a KeyError
 ├── DefinitionError      a bad keyword, type or tool signature; also a TypeError
 ├── StateError           a call that cannot work here or now; also a RuntimeError
+├── ReplayMismatch       a replay parted from its recording
 └── ModelError           a model call failed for good
     └── ContextOverflow  the request is longer than the model's context
 """
@@ -29,6 +30,12 @@ class DefinitionError(MaaError, TypeError):
 
 class StateError(MaaError, RuntimeError):
     pass
+
+
+class ReplayMismatch(MaaError):
+    position: int  # in the recording's `events`
+    agent: str
+    diff: str
 
 
 class ModelError(MaaError):

@@ -1,5 +1,6 @@
 """Everything that can happen. `env.on` takes a class from here or its `type`, such as "message_sent"."""
 
+import json
 import re
 from time import time as now
 from typing import Any, Literal
@@ -12,8 +13,11 @@ from .messages import Message
 from .replies import ChunkKind, Reply, ToolCall, Usage
 
 StepKind = Literal["model", "tools", "compact"]
-ToolStatus = Literal["done", "failed", "denied", "timeout", "interrupted"]
+ToolStatus = Literal["done", "failed", "denied", "timeout", "interrupted", "unknown"]
 RunStatus = Literal["ok", "error", "timeout"]
+PauseReason = Literal[
+    "user", "limit", "breakpoint", "stop_button", "superseded", "forked", "loaded", "missing", "log"
+]
 Permission = Literal["allow", "deny"]
 Policy = Literal["ask", "allow", "deny"]
 
@@ -44,13 +48,17 @@ class PermissionChanged(Event, frozen=True):
 
 
 class Paused(Event, frozen=True):
-    reason: Literal["user", "limit", "breakpoint", "stop_button", "superseded"] = "user"
+    reason: PauseReason = "user"
     detail: str = ""
     agent: str | None = None
 
 
 class Resumed(Event, frozen=True):
     pass
+
+
+class Reopened(Event, frozen=True):
+    """The log goes on in a fork or after a load, with no running step, answer or breakpoint."""
 
 
 class BreakpointSet(Event, frozen=True):
@@ -82,7 +90,7 @@ class MessageSent(Event, frozen=True):
     result: str = ""
 
 
-class Profile(Struct, frozen=True):
+class Profile(Struct, frozen=True, omit_defaults=True):
     """What the log knows of an agent's set-up. Models and functions appear by name."""
 
     model: str = ""
@@ -90,12 +98,14 @@ class Profile(Struct, frozen=True):
     system_prompt: str = ""
     tools: tuple[str, ...] = ()
     confirmable: tuple[str, ...] = ()
+    schemas: tuple[Json, ...] = ()
     peers: tuple[str, ...] | None = None
     topics: tuple[str, ...] = ()
     before_call: str | None = None
     auto_compact: bool = False
     broadcast: bool = True
     output: str | None = None
+    output_prompt: str = ""
     coded: bool = False  # a BaseAgent
 
 
@@ -110,6 +120,7 @@ class AgentAdded(Event, frozen=True):
 
 class AgentRemoved(Event, frozen=True):
     agent: str
+    unread: tuple[int, ...] = ()
 
 
 # One agent.
@@ -164,12 +175,18 @@ class CompactionRequested(AgentEvent, frozen=True):
 
 class RunStarted(AgentEvent, frozen=True):
     task: str
+    form: Literal["text", "json", "other"] = "text"
+
+    @property
+    def value(self) -> Any:
+        return json.loads(self.task) if self.form == "json" else self.task
 
 
 class RunFinished(AgentEvent, frozen=True):
     status: RunStatus
     text: str
     error: str | None = None
+    abandoned: bool = False  # ended from outside, not by its own code
 
 
 class Asked(AgentEvent, frozen=True):
@@ -206,6 +223,7 @@ class RequestSent(AgentEvent, frozen=True):
     fields: Json
     lists: dict[str, ListPatch]
     dropped: tuple[str, ...] = ()
+    whole: bool = False  # It has no previous one.
 
 
 class ModelCallRetrying(AgentEvent, frozen=True):

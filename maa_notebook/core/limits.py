@@ -58,6 +58,13 @@ class Limits(Strict, HasTraits):
             for name in ("llm_calls", "depth", "tool_rounds", "tokens", "concurrency")
         }
 
+    def update(self, values: dict[str, int | None]) -> None:
+        """Set several limits as one change."""
+        if values != self.to_dict():
+            with self.hold_trait_notifications():
+                for name, value in values.items():
+                    setattr(self, name, value)
+
     def __copy__(self) -> "Limits":
         return Limits(**self.to_dict())
 

@@ -17,7 +17,9 @@ def difference(agent: str, old: Json, new: Json) -> RequestSent:
             lists[key] = _list_patch(before if isinstance(before, list) else [], value)
         else:
             fields[key] = for_log(value)
-    return RequestSent(agent, FrozenDict(fields), lists, tuple(old.keys() - new.keys()))
+    return RequestSent(
+        agent, FrozenDict(fields), lists, tuple(sorted(old.keys() - new.keys())), whole=not old
+    )
 
 
 def _list_patch(old: list[Any], new: list[Any]) -> ListPatch:
@@ -32,10 +34,12 @@ def _list_patch(old: list[Any], new: list[Any]) -> ListPatch:
     return ListPatch(len(new), changed)
 
 
-def rebuild(requests: Iterable[RequestSent]) -> Json:
-    """Return the body of the last of one agent's requests."""
-    body: Json = {}
+def rebuild(requests: Iterable[RequestSent], body: Json | None = None) -> Json:
+    """Return the body of the last of one agent's requests, by changing the `body` that came before them."""
+    body = {} if body is None else body
     for request in requests:
+        if request.whole:
+            body.clear()
         body.update(request.fields)
         for key in request.dropped:
             del body[key]

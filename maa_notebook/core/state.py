@@ -3,21 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from msgspec import Struct
-from msgspec.structs import replace
+import msgspec
 
 from . import events as ev
 from .agent_state import AgentState
+from .costs import Prices
+from .limits import Limits
 from .messages import Message
 from .names import unknown_name
+from .replies import Usage
 from .step_queue import Lane, StepQueue
 
 
-class Settings(Struct, frozen=True):
-    name: str = ""
+class Settings(msgspec.Struct, frozen=True):
+    name: str = "room"
     tool_confirmation: ev.Policy = "ask"
-    confirm_timeout: float | None = None
-    limits: dict[str, int | None] = {}
+    confirm_timeout: float | None = 300
+    limits: dict[str, int | None] = msgspec.field(default_factory=Limits().to_dict().copy)
+    prices: Prices = {}
 
 
 @dataclass(slots=True)
@@ -40,6 +43,7 @@ class State:
     messages: list[Message] = field(default_factory=list)
     pause: ev.Paused | None = None
     allowance: Allowance = field(default_factory=Allowance)
+    spent: dict[str, Usage] = field(default_factory=dict)  # by model, over the whole run
     queue: StepQueue = field(default_factory=StepQueue)
     running: set[str] = field(default_factory=set)
     generating: set[str] = field(default_factory=set)
@@ -96,28 +100,39 @@ class State:
                 self._start_orchestration(event)
             case ev.OrchestrationEnded():
                 self.orchestration = None
+            case ev.Reopened():
+                self.confirmations.clear()
+                self.breakpoints.clear()
+                for agent in self.agents.values():
+                    agent.reopen()
+                    self._place(agent)
             case ev.Paused():
                 self.pause = event
             case ev.Resumed():
                 self._resume()
             case ev.SettingsChanged():
-                self.settings = replace(self.settings, **event.changes)
+                self.settings = msgspec.convert(
+                    {**msgspec.structs.asdict(self.settings), **event.changes}, Settings
+                )
             case ev.PermissionChanged() if event.value:
                 self.permissions[event.agent, event.tool] = event.value
             case ev.PermissionChanged():
-                del self.permissions[event.agent, event.tool]
+                self.permissions.pop((event.agent, event.tool), None)
             case ev.BreakpointSet():
                 self.breakpoints[event.id] = event
             case ev.BreakpointCleared():
-                del self.breakpoints[event.id]
+                self.breakpoints.pop(event.id, None)
 
     def _apply_to_agent(self, event: ev.AgentEvent) -> None:
         agent = self.agents[event.agent]
         match event:
             case ev.ModelCallStarted():
                 self.allowance.llm_calls += 1
+                agent.calling = agent.profile.model
             case ev.ModelCallFinished():
                 self.allowance.tokens += event.reply.usage.total_tokens
+                for spent in (self.spent, agent.spent):
+                    spent[agent.calling] = spent.get(agent.calling, Usage()) + event.reply.usage
             case ev.ToolFinished() if (asking := agent.calls[event.call].asking) is not None:
                 del self.confirmations[asking]
             case ev.ConfirmationAsked():

@@ -8,9 +8,7 @@ from .settings import API_KEY, BASE_URL, Settings
 
 def model_error(failure: Failure, settings: Settings, attempts: int) -> ModelError:
     if failure.cause is Cause.OVERFLOW:
-        return ContextOverflow(
-            f"The conversation is longer than the context of {settings.model}. {failure}"
-        )
+        return ContextOverflow(f"The conversation is longer than the context of {settings.model}. {failure}")
     tried = f" Tried {attempts} times." if attempts > 1 else ""
     return ModelError(redact(f"{failure}{tried} {_next_step(failure, settings)}".rstrip()))
 

@@ -1,5 +1,6 @@
 """Build one reply from a stream, with no IO. A subclass reads the events of one API."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic
@@ -14,6 +15,8 @@ from .framing import Event, EventReader
 LONGEST_REPLY = 4_000_000  # characters of text, reasoning and tool calls together
 MOST_CALLS = 1_000
 CHARACTERS_PER_TOKEN = 4
+# In an estimate, an image counts as a thousand tokens, whatever the length of its base64.
+_IMAGE, _IMAGE_STAND_IN = re.compile(rb"data:image/\w+;base64,[\w+/=]+"), b"." * 4000
 
 
 @dataclass(slots=True)
@@ -62,7 +65,7 @@ class Assembly(ABC, Generic[Event]):
         for event in self._reader.feed(piece):
             self._take(event)
 
-    def reply(self, request_size: int, author: str | None) -> Reply:
+    def reply(self, request: bytes, author: str | None) -> Reply:
         """End the stream and return its reply. Reasoning is kept for replay to `author`, if there is one."""
         self._close()
         finish = self.finish or self._unmarked_finish()
@@ -75,7 +78,8 @@ class Assembly(ABC, Generic[Event]):
             mend("".join(self._reasoning)),
             () if finish == "content_filter" else tuple(calls),
             finish,
-            self._usage or Usage(_tokens(request_size), _tokens(self._size), estimated=True),
+            self._usage
+            or Usage(_tokens(len(_IMAGE.sub(_IMAGE_STAND_IN, request))), _tokens(self._size), estimated=True),
             {"author": author, **state} if state else None,
         )
 

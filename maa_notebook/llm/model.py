@@ -189,7 +189,7 @@ class LLM(Strict):
             raise ModelError(f"The request is not JSON ({error}). Check what before_call returns.") from None
         assembly = self._dialect.assembly(progress, body)
         await self._transport.stream(body, encoded, assembly)
-        reply = assembly.reply(len(encoded), self._author)
+        reply = assembly.reply(encoded, self._author)
         self._health.has_answered = True
         return reply
 

@@ -1,6 +1,7 @@
 """A model that says what it was told to, for tests and tutorials."""
 
 import asyncio
+import copy
 import inspect
 import json
 import re
@@ -58,7 +59,15 @@ class ScriptedLLM(Strict):
     def __repr__(self) -> str:
         if callable(self._replies):
             return f"ScriptedLLM({getattr(self._replies, '__name__', type(self._replies).__name__)})"
-        return f"ScriptedLLM({self._used} of {len(self._replies)} replies used)"
+        return f"ScriptedLLM({min(self._used, len(self._replies))} of {len(self._replies)} replies used)"
+
+    def rewound(self, calls: int) -> "ScriptedLLM":
+        """Return a copy that stands where this one stood `calls` calls ago, as a fork needs."""
+        if callable(self._replies):
+            return self
+        other = copy.copy(self)
+        other._used = max(self._used - calls, 0)
+        return other
 
     def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
         """Return the request that a chat endpoint would get."""
@@ -76,18 +85,18 @@ class ScriptedLLM(Strict):
             assembly.feed(_event({"delta": delta}))
             await asyncio.sleep(self._delay)
         assembly.feed(_event({"finish_reason": "stop"}))
-        return assembly.reply(len(json.dumps(messages, ensure_ascii=False)), None)
+        return assembly.reply(json.dumps(messages, ensure_ascii=False).encode(errors="replace"), None)
 
     async def _next_reply(self, messages: list[Json]) -> Scripted:
         if callable(self._replies):
             reply = self._replies(list(messages))
             return _checked(await reply if inspect.isawaitable(reply) else reply)
-        if self._used == len(self._replies):
+        self._used += 1
+        if self._used > len(self._replies):
             raise ModelError(
-                f"The script has no reply left for call {self._used + 1}. "
+                f"The script has no reply left for call {self._used}. "
                 "Add a reply (a tool call needs one after it), or pass a function of the messages."
             )
-        self._used += 1
         return self._replies[self._used - 1]
 
 

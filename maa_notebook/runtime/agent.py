@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core import events as ev
 from ..core.errors import StateError, UsageError
@@ -14,9 +14,12 @@ from . import waiting
 from .blocking import twin
 from .live_list import LiveList
 from .participant import Participant, hook_name
-from .seat import BeforeCall, output_of
-from .tools import Tool, toolbox
+from .seat import BeforeCall, Binding, about_tools, output_of
+from .tools import toolbox
 from .traits import trait
+
+if TYPE_CHECKING:
+    from .output import Output
 
 Function = Callable[..., Any]
 
@@ -56,17 +59,16 @@ class Agent(Participant):
         wanted = output_of(output)
         super().__init__(
             name,
-            llm,
+            Binding(llm, box, before_call, wanted),
             system_prompt,
             peers,
-            **_about_tools(box),
+            **about_tools(box),
+            **_about_output(wanted),
             topics=checked_strings(topics, "topics"),
             before_call=hook_name(before_call),
             auto_compact=bool(auto_compact),
             broadcast=bool(broadcast),
-            output=wanted and wanted.name,
         )
-        self._seat.tools, self._seat.before_call, self._seat.output = box, before_call, wanted
 
     @trait
     def tools(self) -> list[Function]:
@@ -76,9 +78,9 @@ class Agent(Participant):
     def tools(self, functions: Iterable[Function]) -> None:
         box = toolbox(functions)
         with self._seat.log:
-            if [tool.function for tool in box.values()] != self.tools:
-                self._seat.tools = box
-                self._seat.change("tools", **_about_tools(box))
+            same_functions = [tool.function for tool in box.values()] == self.tools
+            if not same_functions or tuple(box) != self._seat.state.profile.tools:
+                self._seat.set_tools(box)
 
     @trait
     def topics(self) -> list[str]:
@@ -113,7 +115,7 @@ class Agent(Participant):
         wanted = output_of(kind)
         with self._seat.log:
             self._seat.output = wanted
-            self._seat.change("output", output=wanted and wanted.name)
+            self._seat.change("output", **_about_output(wanted))
 
     @trait
     def last_output(self) -> Any:
@@ -142,6 +144,5 @@ class Agent(Participant):
     compact_sync = twin(compact)
 
 
-def _about_tools(box: dict[str, Tool]) -> Json:
-    confirmable = tuple(name for name, tool in box.items() if tool.options.require_confirmation)
-    return {"tools": tuple(box), "confirmable": confirmable}
+def _about_output(wanted: "Output | None") -> Json:
+    return {"output": wanted and wanted.name, "output_prompt": wanted.instructions if wanted else ""}

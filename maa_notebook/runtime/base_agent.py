@@ -17,7 +17,7 @@ from .job import Job, current_job
 from .log import Log, Unsubscribe
 from .participant import Participant
 from .scheduler import Scheduler
-from .seat import output_of
+from .seat import Binding, Seat, output_of
 
 
 @spelled
@@ -37,10 +37,13 @@ class BaseAgent(Participant):
         *,
         peers: Iterable[str] | None = None,
     ) -> None:
-        self.__subscriptions: dict[object, tuple[str, Callable[[Message], object]]] = {}
+        super().__init__(name, Binding(llm), system_prompt, peers, coded=True)
+
+    def _occupy(self, seat: Seat) -> None:
+        self._subscriptions: dict[object, tuple[str, Callable[[Message], object]]] = {}
         self.__unsubscribers: dict[object, Unsubscribe] = {}
-        super().__init__(name, llm, system_prompt, peers, coded=True)
-        self._seat.run = self.run
+        seat.run = self.run
+        super()._occupy(seat)
 
     def run(self, task: Any) -> Any:
         """Do this agent's part of `task`, and return its result. A sync one runs on a thread."""
@@ -55,6 +58,8 @@ class BaseAgent(Participant):
             payload=payload,
             attachments=attached(attachments),
         )
+        if self._seat.rehearsal:
+            return self._seat.rehearsal.emit(message)
         with self._in_environment("emit").log:
             self.__own_job()
             return post(self._seat.log, message)
@@ -63,22 +68,26 @@ class BaseAgent(Participant):
         """Call `fn` with each message of another agent on `topic`. Returns a function that stops it."""
         key = object()
         self.__unsubscribers[key] = MessageBus(self._seat.log).subscribe(self.name, _checked_topic(topic), fn)
-        self.__subscriptions[key] = topic, fn
+        self._subscriptions[key] = topic, fn
 
         def unsubscribe() -> None:
-            if self.__subscriptions.pop(key, None):
+            if self._subscriptions.pop(key, None):
                 self.__unsubscribers.pop(key)()
 
         return unsubscribe
 
     def get_messages(self) -> list[Message]:
         """Empty the inbox, which gets all mail and every topic, and return what it held."""
+        if self._seat.rehearsal:
+            return self._seat.rehearsal.get_messages()
         with self._seat.log:
             self.__own_job()
             return MessageBus(self._seat.log).get_messages(self.name)
 
     async def wait_for(self, topic: str) -> Message:
         """Return this run's latest message on `topic`, now or when it comes. Raises if nobody can send it."""
+        if self._seat.rehearsal:
+            return self._seat.rehearsal.wait_for(topic)
         scheduler, agent, topic = self.__working("wait_for"), self._seat.state, _checked_topic(topic)
         while True:
             with scheduler.log:
@@ -103,14 +112,17 @@ class BaseAgent(Participant):
 
         The call is a step like any other, so it waits during a pause and counts toward the limits.
         """
-        scheduler, seat = self.__working("ask"), self._seat
-        if seat.llm is None:
-            raise StateError(f"{self.name} has no model to ask. Pass llm=..., or set agent.llm.")
+        seat = self._seat
         if not checked_text(prompt, "The prompt").strip():
             raise UsageError("The prompt is empty. Give it some text.")
         wanted, agent, token = output_of(output), seat.state, object()
         text = checked_text(prompt if wanted is None else f"{prompt}\n\n{wanted.instructions}", "The prompt")
         images = attached(attachments)
+        if seat.rehearsal:
+            return seat.rehearsal.ask(text, images, wanted)
+        scheduler = self.__working("ask")
+        if seat.llm is None:
+            raise StateError(f"{self.name} has no model to ask. Pass llm=..., or set agent.llm.")
         try:
             while True:
                 with scheduler.log:
@@ -154,7 +166,7 @@ class BaseAgent(Participant):
 
     def _follow(self, log: Log) -> None:
         super()._follow(log)
-        for key, (topic, fn) in self.__subscriptions.items():
+        for key, (topic, fn) in self._subscriptions.items():
             self.__unsubscribers[key]()
             self.__unsubscribers[key] = MessageBus(log).subscribe(self.name, topic, fn)
 
@@ -174,6 +186,10 @@ class BaseAgent(Participant):
                 f"This run of {self.name} has ended ({job.result.status}), so it can do no more."
             )
         return job
+
+
+def handlers_of(agent: BaseAgent, topic: str) -> list[Callable[[Message], object]]:
+    return [fn for wanted, fn in agent._subscriptions.values() if wanted == topic]
 
 
 def _checked_topic(topic: object) -> str:

@@ -113,6 +113,10 @@ class Desk:
             return [self._cases[number].confirmation for number in state.confirmations]
 
     @property
+    def handlers(self) -> list[Handler]:
+        return list(self._handlers.values())
+
+    @property
     def watched(self) -> bool:
         return bool(self._front_ends)
 
@@ -146,7 +150,7 @@ class Desk:
             confirmation = Confirmation(self._log, asked, tool)
             run.record(asked)
             self._cases[asked.id] = _Case(confirmation)
-        for handler in list(self._handlers.values()):
+        for handler in self.handlers:
             self._consult(handler, confirmation)
 
     def review(self) -> None:

@@ -2,20 +2,25 @@
 
 import asyncio
 import itertools
+import os
 import warnings
-import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
+from msgspec.structs import asdict
+
 from ..core import events as ev
+from ..core.costs import Prices, checked_prices, cost
 from ..core.errors import DefinitionError, UsageError
-from ..core.frozen import FrozenDict
+from ..core.frozen import FrozenDict, for_log
 from ..core.limits import Limits
 from ..core.messages import Message
 from ..core.names import PERSON, unknown_name
-from ..core.spelling import spelled
+from ..core.replies import Model
+from ..core.spelling import checks_keywords, spelled
 from ..core.text import checked_text, clip, count, html_table
-from . import cells, settled, waiting
+from . import registry, settled, waiting
 from .attachments import attached
 from .blocking import twin
 from .breakpoints import Condition
@@ -32,22 +37,22 @@ from .tools import checked_seconds
 from .traits import Observable, trait
 
 if TYPE_CHECKING:
+    from ..runs.notices import Notice, Watcher
+    from ..runs.recorder import Fingerprint, Recorder
     from ..ui.widget import RoomWidget
 
 P = TypeVar("P", bound=Participant)
 DEFAULT_LIMITS = Limits()
 
-_live: "weakref.WeakValueDictionary[int, MultiAgentEnvironment]" = weakref.WeakValueDictionary()
-_serial_numbers = itertools.count()
-
-
-def live_environments() -> list["MultiAgentEnvironment"]:
-    """Return this process's environments, oldest first."""
-    return list(_live.values())
+PathLike = str | os.PathLike[str]
 
 
 def scheduler_of(env: "MultiAgentEnvironment") -> Scheduler:
     return env._scheduler
+
+
+def roster_of(env: "MultiAgentEnvironment") -> Roster:
+    return env._roster
 
 
 @spelled
@@ -60,6 +65,7 @@ class MultiAgentEnvironment(Observable):
         tool_confirmation: for tools that need confirmation: "ask", "allow" or "deny".
         confirm_timeout: seconds after which an unanswered confirmation is denied. `None` waits for ever.
         paused: start paused, ready for `step()`.
+        log: a new file, to which each event is appended as it happens.
     """
 
     def __init__(
@@ -70,25 +76,36 @@ class MultiAgentEnvironment(Observable):
         tool_confirmation: ev.Policy = "ask",
         confirm_timeout: float | None = 300,
         paused: bool = False,
+        log: PathLike | None = None,
     ) -> None:
-        self._log = log = Log()
-        self._scheduler = Scheduler(log)
+        self._open(Log())
+        self.name, self.limits, self.paused = name, limits, paused
+        self.tool_confirmation, self.confirm_timeout = tool_confirmation, confirm_timeout
+        # In full, so that a saved log does not depend on what the defaults are when it is read.
+        self._log.append(ev.SettingsChanged(for_log(asdict(self._log.state.settings))))
+        self.log = log
+        registry.enter(self, supersedes=True)
+
+    def _open(self, log: Log) -> None:
+        self._log, self._scheduler = log, Scheduler(log)
         self._roster = Roster(self._scheduler)
         self._bus, self._permissions = MessageBus(log), PermissionTable(log)
         self._widget: RoomWidget | None = None
-        self._limits = own = Limits()
-        _configure(log, limits=FrozenDict(own.to_dict()))
+        self._forks: list[MultiAgentEnvironment] = []
+        self._recorder: Recorder | None = None
+        self._own_file: Fingerprint | None = None
+        self._watcher: Watcher | None = None
+        self._limits = own = Limits(**log.state.settings.limits)
         own.observe(lambda _change: _configure(log, limits=FrozenDict(own.to_dict())))
         super().__init__()
-        self.name, self.limits, self.paused = name, limits, paused
-        self.tool_confirmation, self.confirm_timeout = tool_confirmation, confirm_timeout
         self._follow(log)
-        self._made_by = cells.current()
-        if self._made_by is not None:
-            for older in live_environments():
-                if self._made_by.repeats(older._made_by):
-                    older._log.append(ev.Paused("superseded"))
-        _live[next(_serial_numbers)] = self
+
+    @classmethod
+    def _on(cls, log: Log) -> "MultiAgentEnvironment":
+        """Return an environment that carries on `log`."""
+        env = cls.__new__(cls)
+        env._open(log)
+        return env
 
     def __del__(self) -> None:
         # Nothing that runs refers to this object, so that dropping it ends the work.
@@ -115,9 +132,8 @@ class MultiAgentEnvironment(Observable):
     def limits(self, limits: Limits) -> None:
         if not isinstance(limits, Limits):
             raise DefinitionError(f"limits must be a Limits, such as Limits(llm_calls=None), not {limits!r}.")
-        with self._log, self._limits.hold_trait_notifications():
-            for name, value in limits.to_dict().items():
-                setattr(self._limits, name, value)
+        with self._log:
+            self._limits.update(limits.to_dict())
 
     @trait
     def tool_confirmation(self) -> ev.Policy:
@@ -156,6 +172,40 @@ class MultiAgentEnvironment(Observable):
     @permissions.setter
     def permissions(self, rules: Mapping[Key, ev.Permission]) -> None:
         self._permissions.replace(rules)
+
+    @trait
+    def log(self) -> Path | None:
+        """The file to which events are appended. Setting it writes the run so far to a new file."""
+        return None if self._recorder is None else self._recorder.path
+
+    @log.setter
+    def log(self, path: PathLike | None) -> None:
+        if path is None and self._recorder is None:
+            return
+        from ..runs import logfile, recorder
+
+        with self._log:
+            old, file = self._recorder, None if path is None else logfile.as_path(path)
+            if file != self.log:
+                self._recorder = recorder.Recorder(self._log, file, self._own_file) if file else None
+                if old is not None:
+                    old.stop()
+                self._announce()
+
+    @trait
+    def prices(self) -> Prices:
+        """By model: the price of a million prompt tokens, and of a million completion tokens."""
+        return FrozenDict(self._log.state.settings.prices)
+
+    @prices.setter
+    def prices(self, prices: Prices) -> None:
+        _configure(self._log, prices=checked_prices(prices))
+
+    @trait
+    def cost(self) -> float | None:
+        """What the run has cost so far, or `None` unless `prices` has every model that it used."""
+        with self._log as state:
+            return cost(state.spent, state.settings.prices)
 
     @trait
     def confirmations(self) -> list[Confirmation]:
@@ -225,7 +275,7 @@ class MultiAgentEnvironment(Observable):
 
     async def run(self) -> None:
         """Work until `stop()`."""
-        waiting.begin_waiting(self._scheduler, "run")
+        waiting.begin_waiting(self._scheduler, "run", runs_freely=True)
         await waiting.wait(self._scheduler, lambda: False)
 
     async def settle(self, timeout: float | None = None) -> settled.Settled:
@@ -236,7 +286,9 @@ class MultiAgentEnvironment(Observable):
         """Pause, then run one model call or one batch of tool calls. Returns `None` if no step can run."""
         run = await waiting.step(self._scheduler, agent)
         state = self._log.state
-        if run is None and state.pause and state.pause.reason == "limit":
+        if run is None and state.pause and state.pause.reason == "missing":
+            warnings.warn(settled.pause_cause(state.pause), stacklevel=3)
+        elif run is None and state.pause and state.pause.reason == "limit":
             advice = f"{settled.limit_advice(state, state.pause)} To keep stepping, raise it in env.limits."
             warnings.warn(advice, stacklevel=3)
         return None if run is None else Step(run)
@@ -319,6 +371,84 @@ class MultiAgentEnvironment(Observable):
             self._widget = RoomWidget(self)
         self._scheduler.start()
         return self._widget
+
+    # The run as data. These load their code on first use.
+
+    @property
+    def notices(self) -> list["Notice"]:
+        """Signs of trouble, such as agents that repeat each other, each with its evidence."""
+        from ..runs.notices import Watcher
+
+        self._watcher = self._watcher or Watcher(self._log)
+        return self._watcher.notices()
+
+    @property
+    def forks(self) -> tuple["MultiAgentEnvironment", ...]:
+        """The forks made from a cell or a view, oldest first."""
+        return tuple(self._forks)
+
+    def fork(self, at: Message | ev.Event | int | None = None) -> "MultiAgentEnvironment":
+        """Return an independent copy as of just after a message, an event or an index into `events`.
+
+        It waits for `step()`, `settle()` or `resume()`, repeats no tool that had started, and starts
+        unfinished model calls again.
+        """
+        from ..runs import reopening
+
+        branch = reopening.fork(self, at)
+        if registry.enter(branch, supersedes=False):
+            self._forks.append(branch)
+            branch.name = f"{self.name} fork {len(self._forks)}"
+        return branch
+
+    def save(self, path: PathLike) -> None:
+        """Write the whole log to a file, which is replaced whole or not at all."""
+        from ..runs import logfile, recorder
+
+        file = logfile.as_path(path)
+        if file != self.log:
+            logfile.save(file, self.events)
+            self._own_file = recorder.Fingerprint.of(file)
+        elif self._recorder and not self._recorder.up_to_date:
+            raise UsageError(f"{file} is this run's log, which cannot be written now. Save to another path.")
+
+    @staticmethod
+    @checks_keywords
+    def load(
+        path: PathLike,
+        llm: Model | Mapping[str, Model] | None = None,
+        tools: Iterable[Callable[..., Any]] = (),
+        *,
+        log: PathLike | None = None,
+    ) -> "MultiAgentEnvironment":
+        """Open a saved run. This runs no code, calls no model, repeats no tool and grants no permission.
+
+        Args:
+            llm: needed only to go on: one model for all agents, or one for each name.
+            tools: needed only to go on. Each agent gets those that it had, by name.
+            log: a new file to append to, or `path` itself to carry it on.
+        """
+        from ..runs import logfile, recorder, reopening
+
+        file = logfile.as_path(path)
+        fingerprint = recorder.Fingerprint.of(file)
+        env = reopening.load(file, llm, tools)
+        env._own_file, env.log = fingerprint, log
+        registry.enter(env, supersedes=True)
+        return env
+
+    async def replay(self, into: "MultiAgentEnvironment | None" = None) -> "MultiAgentEnvironment":
+        """Go through this run again with its recorded replies and results: no network, and no tool runs.
+
+        Args:
+            into: a freshly built environment to drive, so that today's prompts and code meet the
+                recording. The first request that differs raises `ReplayMismatch`, with a diff.
+        """
+        from ..runs.replay import replay
+
+        return await replay(self, into)
+
+    replay_sync = twin(replay)
 
     def _headline(self) -> str:
         state = self._log.state

@@ -2,10 +2,12 @@
 
 import asyncio
 import inspect
+import json
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import Context, ContextVar
-from typing import Any
+from typing import Any, Literal
 
 from ..core import events as ev
 from ..core.errors import describe
@@ -28,7 +30,7 @@ class Job:
         self._on_thread = False
 
     def start(self, function: Callable[[Any], Any], loop: asyncio.AbstractEventLoop, tasks: set[Any]) -> None:
-        self._log.append(ev.RunStarted(self._name, shown_text(self.task)))
+        self._log.append(ev.RunStarted(self._name, shown_text(self.task), _form_of(self.task)))
         context = Context()
         context.run(current_job.set, self)
 
@@ -47,7 +49,7 @@ class Job:
     def abandon(self, status: ev.RunStatus, why: str) -> None:
         if self._on_thread:
             why += " Its thread cannot be stopped, but can no longer ask, emit or wait."
-        self._finish(Result(self._name, status, error=why))
+        self._finish(Result(self._name, status, error=why), abandoned=True)
         if self._runner is not None:
             call_on(self._runner.get_loop(), self._runner.cancel)
 
@@ -70,9 +72,19 @@ class Job:
     def _fail(self, error: BaseException) -> None:
         self._finish(Result(self._name, "error", error=loggable(describe(error)), exception=error))
 
-    def _finish(self, result: Result) -> None:
+    def _finish(self, result: Result, abandoned: bool = False) -> None:
         with self._log:
             if self.result is None:
                 text = result.text  # A value's own code makes this, and may raise.
                 self.result = result
-                self._log.append(ev.RunFinished(self._name, result.status, text, result.error))
+                self._log.append(ev.RunFinished(self._name, result.status, text, result.error, abandoned))
+
+
+def _form_of(task: object) -> Literal["text", "json", "other"]:
+    """Say how a replay gets the task back from its text."""
+    if isinstance(task, str):
+        return "text"
+    with suppress(ValueError):
+        if type(task) in (dict, list, int, float) and json.loads(shown_text(task)) == task:
+            return "json"
+    return "other"

@@ -5,12 +5,15 @@ import inspect
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import DefinitionError
 from ..core.events import Event
 from ..core.state import State
 from .loops import report_failure, spawn
+
+if TYPE_CHECKING:
+    from .seat import Binding
 
 Listener = Callable[[Any], object]
 Unsubscribe = Callable[[], None]
@@ -24,6 +27,8 @@ class Log:
         self.state = State()
         # Replaced whole on each change, so that a listener may add or remove listeners.
         self.listeners: dict[type[Event], dict[object, Listener]] = {}
+        # The models and functions that came with an event, by its position. A fork takes them over.
+        self.bindings: dict[int, Binding] = {}
         self.loop: asyncio.AbstractEventLoop | None = None  # where async listeners run
         self.cascade = 0  # how many events the listeners have heard since the outermost transaction ended
         self._unheard: deque[Event] = deque()
@@ -53,10 +58,14 @@ class Log:
         with self._lock:
             return self._depth > 0
 
+    def take(self, event: Event) -> None:
+        """Add an event of the past, of which no listener hears."""
+        self.state.apply(event)
+        self.events.append(event)
+
     def append(self, event: Event) -> None:
-        with self as state:
-            state.apply(event)
-            self.events.append(event)
+        with self:
+            self.take(event)
             self._unheard.append(event)
 
     def listen(self, kind: type[Event], listener: Listener) -> Unsubscribe:

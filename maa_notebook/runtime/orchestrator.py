@@ -102,7 +102,7 @@ class AgentOrchestrator(Strict):
     ) -> list[Result]:
         scheduler = self._scheduler
         conductor = Conductor(scheduler, checked_seconds(timeout, "timeout"))
-        waiting.begin_waiting(scheduler, call)
+        waiting.begin_waiting(scheduler, call, runs_freely=True)
         with scheduler.log as state:
             names = self._names()
             if scheduler.conductor is not None:

@@ -15,8 +15,9 @@ from ..core.replies import Model, Usage
 from ..core.spelling import spelled
 from ..core.text import checked_text, count, html_table, listing
 from .live_list import Inbox, LiveList
+from .log import Log
 from .scheduler import Scheduler
-from .seat import BeforeCall, Seat
+from .seat import BeforeCall, Binding, Seat
 from .tools import name_of
 from .traits import Observable, trait
 
@@ -26,16 +27,21 @@ class Participant(Observable):
     """Setting a trait takes effect at the next step, shows in every view, and is logged."""
 
     def __init__(
-        self, name: str, llm: Model | None, system_prompt: str, peers: Iterable[str] | None, **profile: Any
+        self, name: str, binding: Binding, system_prompt: str, peers: Iterable[str] | None, **profile: Any
     ) -> None:
-        prompt, names = checked_text(system_prompt, "system_prompt"), _checked_peers(peers)
-        about = _about_llm(llm, optional=profile.get("coded", False))
-        self._seat = Seat(
-            checked_name(name), ev.Profile(system_prompt=prompt, peers=names, **about, **profile), llm
-        )
-        self._seat.on_move = self._follow
+        profile |= _about_llm(binding.llm, optional=profile.get("coded", False))
+        profile |= {
+            "system_prompt": checked_text(system_prompt, "system_prompt"),
+            "peers": _checked_peers(peers),
+        }
+        log = Log()
+        log.take(ev.AgentAdded(checked_name(name), ev.Profile(**profile)))
+        self._occupy(Seat(log, name, binding))
+
+    def _occupy(self, seat: Seat) -> None:
+        self._seat, seat.on_move = seat, self._follow
         super().__init__()
-        self._follow(self._seat.log)
+        self._follow(seat.log)
 
     @trait
     def name(self) -> str:
@@ -150,6 +156,13 @@ class Participant(Observable):
             *(("unread", f"{message.route}: {message.content}") for message in agent.inbox[:10]),
         ]
         return html_table(f"{agent.name}: {self.status}", [row for row in rows if row[1]])
+
+
+def around(kind: type[Participant], seat: Seat) -> Participant:
+    """Return the object for an agent that is in a log already."""
+    agent = kind.__new__(kind)
+    agent._occupy(seat)
+    return agent
 
 
 def seat_of(agent: Participant) -> Seat:

@@ -8,8 +8,9 @@ from ..core.events import AgentRemoved, InboxEdited
 from ..core.messages import Message
 from ..core.names import checked_name, unknown_name
 from . import cells
-from .participant import Participant, seat_of
+from .participant import Participant, around, seat_of
 from .scheduler import Scheduler
+from .seat import Binding, Seat
 
 
 class Roster:
@@ -18,6 +19,7 @@ class Roster:
         self.orphaned = False  # Its environment was dropped, so its agents are free to join another.
         self._agents: dict[str, Participant] = {}
         self._added_by: dict[str, cells.CellRun | None] = {}
+        self._stand_ins: set[str] = set()
         self.view = Agents(self._agents)
 
     def add(self, agent: Participant, name: str | None) -> None:
@@ -46,17 +48,32 @@ class Roster:
                 seat.move_to(self, name, [*inherited, *seat.state.inbox])
                 self._agents[name], self.scheduler.seats[name] = agent, seat
             self._added_by[name] = cell
+            self._stand_ins.discard(name)
+
+    def adopt(self, kind: type[Participant], name: str, binding: Binding) -> None:
+        """Make the object for an agent that is in the log already. Code can later take a stand-in's place."""
+        seat = self.scheduler.seats[name] = Seat(self._log, name, binding)
+        seat.roster = self
+        self._agents[name], self._added_by[name] = around(kind, seat), None
+        (self._stand_ins.add if seat.state.profile.coded else self._stand_ins.discard)(name)
+
+    def follow_log(self) -> None:
+        """Forget the agents that have left by events which a replay put in the log."""
+        for name in self._agents.keys() - self._log.state.agents.keys():
+            del self._agents[name], self._added_by[name], self.scheduler.seats[name]
 
     def remove(self, name: str) -> Participant:
         with self._log:
             agent = self.view[name]
+            unread = tuple(message.id for message in seat_of(agent).state.mail_to_read if not message.quiet)
             self._release(agent, keeps_mail=True)
             del self._agents[name], self._added_by[name], self.scheduler.seats[name]
-            self._log.append(AgentRemoved(name))
+            self._log.append(AgentRemoved(name, unread))
         return agent
 
     def _gives_up(self, name: str, cell: cells.CellRun | None) -> bool:
-        return self.orphaned or (cell is not None and cell.repeats(self._added_by[name]))
+        repeated = cell is not None and cell.repeats(self._added_by[name])
+        return repeated or self.orphaned or name in self._stand_ins
 
     def _release(self, agent: Participant, keeps_mail: bool) -> list[Message]:
         """Put the agent on its own, and return the mail that it has not finished answering."""

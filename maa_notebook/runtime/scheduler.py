@@ -113,6 +113,13 @@ class Scheduler:
         job.start(seat.run, self.loop or asyncio.get_running_loop(), self.tasks)
         return job
 
+    def obstacle(self, agent: AgentState) -> ev.Paused | None:
+        """Return the pause that must come instead of the agent's next step."""
+        if lacking := self.seats[agent.name].lacks():
+            return ev.Paused("missing", listing(lacking), agent.name)
+        limit = self._state.limit_in_the_way(agent)
+        return None if limit is None else ev.Paused("limit", limit, agent.name)
+
     def launch(self, agent: AgentState) -> Run:
         """Start the agent's next step. Call it on the loop, inside a transaction."""
         run = self.runs[agent.name] = Run(self.seats[agent.name], agent.next_step or "model")
@@ -180,8 +187,8 @@ class Scheduler:
                 return False
             name, ticket = first
             agent = state.agents[name]
-            if limit := state.limit_in_the_way(agent):
-                self.log.append(ev.Paused("limit", limit, name))
+            if obstacle := self.obstacle(agent):
+                self.log.append(obstacle)
             elif state.breakpoints and self._passed.get(name) != ticket:
                 self._passed[name] = ticket
                 if hit := self.breakpoints.hit(agent):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core import compaction, history, routing
 from ..core import events as ev
@@ -12,12 +12,13 @@ from ..core.frozen import FrozenDict, Json, snapshot, thaw
 from ..core.messages import Message, as_turn
 from ..core.names import PERSON
 from ..core.replies import Model, ToolCall
-from . import mail_tool
+from . import conversation
 from .bus import post
 from .log import Log
 from .tools import Tool
 
 if TYPE_CHECKING:
+    from ..runs.rehearsal import Rehearsal
     from .output import Output
     from .roster import Roster
 
@@ -33,6 +34,26 @@ def output_of(kind: Any) -> "Output | None":
     return Output(kind)
 
 
+def about_tools(tools: dict[str, Tool]) -> Json:
+    return {
+        "tools": tuple(tools),
+        "confirmable": tuple(name for name, tool in tools.items() if tool.options.require_confirmation),
+        "schemas": tuple(tool.schema for tool in tools.values()),
+    }
+
+
+class Binding(NamedTuple):
+    """An agent's live objects, each under the name of its trait."""
+
+    llm: Model | None = None
+    tools: dict[str, Tool] = FrozenDict()
+    before_call: BeforeCall | None = None
+    output: "Output | None" = None
+
+    def or_else(self, other: "Binding") -> "Binding":
+        return self if self.llm is not None else other._replace(tools={**other.tools, **self.tools})
+
+
 class Seat:
     """An agent that is in no environment has a log of its own, so that it behaves just the same."""
 
@@ -40,39 +61,69 @@ class Seat:
     state: AgentState
     roster: "Roster | None" = None
     on_move: Callable[[Log], None]
-    before_call: BeforeCall | None = None
-    output: "Output | None" = None  # of every turn or, for an agent written in code, of its latest `ask`
+    output: "Output | None"  # of every turn or, for an agent written in code, of its latest `ask`
     # For an agent written in code: its `run`, and a token of the `ask` that has the conversation.
     run: Callable[[Any], Any]
     asking: object = None
+    rehearsal: "Rehearsal | None" = None  # during a replay, what its calls go to instead
 
-    def __init__(self, name: str, profile: ev.Profile, llm: Model | None) -> None:
-        self.llm = llm
-        self.tools: dict[str, Tool] = {}
-        self._join(Log(), ev.AgentAdded(name, profile))
+    def __init__(self, log: Log, name: str, binding: Binding) -> None:
+        self._sit(log, name)
+        profile = self.state.profile
+        self.llm = binding.llm
+        self.before_call = binding.before_call if profile.before_call else None
+        self.output = binding.output if profile.output else None
+        self.tools = {name: binding.tools[name] for name in profile.tools if name in binding.tools}
+
+    @property
+    def binding(self) -> Binding:
+        return Binding(self.llm, self.tools, self.before_call, self.output)
 
     def move_to(self, roster: "Roster | None", name: str, inbox: Sequence[Message]) -> None:
         was, log = self.state, Log() if roster is None else roster.scheduler.log
         with log:
             self.roster = roster
-            self._join(log, ev.AgentAdded(name, was.profile, was.usage, was.last_text))
+            log.bindings[len(log.events)] = self.binding
+            log.append(ev.AgentAdded(name, was.profile, was.usage, was.last_text))
+            self._sit(log, name)
             if was.messages:
                 self.set_history(was.messages)
             if inbox:
                 self.set_inbox(inbox)
             self.on_move(log)
 
-    def _join(self, log: Log, event: ev.AgentAdded) -> None:
-        with log as state:
-            log.append(event)
-            self.log, self.state = log, state.agents[event.agent]
-            self.last_request: Json = {}
-            self._schemas: list[Json] = []
-            self._schemas_made_for: tuple[int, bool] | None = None
+    def _sit(self, log: Log, name: str) -> None:
+        self.log, self.state = log, log.state.agents[name]
+        self.last_request: Json = {}
+        self._schemas: list[Json] = []
+        self._schemas_made_for: object = None
 
     def change(self, trait: str, **changes: Any) -> None:
-        self._schemas_made_for = None
-        self.log.append(ev.AgentChanged(self.state.name, trait, FrozenDict(changes)))
+        with self.log:
+            self.log.bindings[len(self.log.events)] = self.binding
+            self.log.append(ev.AgentChanged(self.state.name, trait, FrozenDict(changes)))
+
+    def set_tools(self, tools: dict[str, Tool]) -> None:
+        self.tools = tools
+        self.change("tools", **about_tools(tools))
+
+    def supply(self, tools: dict[str, Tool]) -> None:
+        """Take those of `tools` that a loaded agent had."""
+        self.tools = {name: tools[name] for name in self.state.profile.tools if name in tools}
+        if self.tools and len(self.tools) == len(self.state.profile.tools):
+            self.set_tools(self.tools)
+
+    def lacks(self) -> list[str]:
+        """Name what the log says that this agent has, but no Python object stands for."""
+        profile = self.state.profile
+        lacking = [f"the tool {name}" for name in profile.tools if name not in self.tools]
+        if self.llm is None:
+            lacking.insert(0, "an llm")
+        if profile.before_call and self.before_call is None:
+            lacking.append(f"before_call={profile.before_call}")
+        if profile.output and self.output is None:
+            lacking.append(f"output={profile.output}")
+        return lacking
 
     def set_inbox(self, items: Sequence[Message | str]) -> None:
         """Make the inbox hold `items`. What is new goes over the bus, and a string is an instruction."""
@@ -135,26 +186,19 @@ class Seat:
             return self.request(self.model, [*results, *agent.unseen, *map(as_turn, agent.mail_to_read)])
 
     def request(self, llm: Model, upcoming: Sequence[Json] = ()) -> Json:
-        prompt = self.state.profile.system_prompt
-        if self.output is not None and not self.state.profile.coded:
-            prompt = f"{prompt}\n\n{self.output.instructions}".lstrip()
-        system = [FrozenDict(role="system", content=prompt)] if prompt.strip() else []
-        return self._rewritten(llm.body([*system, *self.state.messages, *upcoming], self._tool_schemas()))
+        messages = conversation.messages_for(self.state)
+        messages += upcoming
+        return self._rewritten(llm.body(messages, self._tool_schemas()))
 
     def summary_request(self, llm: Model, text: str) -> Json:
         return self._rewritten(llm.body(compaction.summary_request(text), ()))
 
     def _tool_schemas(self) -> list[Json]:
         with self.log as state:
-            made_for = state.roster_revision, bool(self.state.images) or self._images_wait()
-            if self._schemas_made_for != made_for and not self.state.profile.coded:
-                mail = mail_tool.schema(self.state, made_for[1], routing.reach(state, self.state))
-                self._schemas = [mail, *(tool.schema for tool in self.tools.values())]
-                self._schemas_made_for = made_for
+            made_for = state.roster_revision, self.state.profile, conversation.has_images(self.state)
+            if self._schemas_made_for != made_for:
+                self._schemas, self._schemas_made_for = conversation.tools_for(state, self.state), made_for
             return self._schemas
-
-    def _images_wait(self) -> bool:
-        return any(message.attachments for message in self.state.inbox)
 
     def _rewritten(self, body: Json) -> Json:
         if self.before_call is None:

@@ -37,6 +37,8 @@ def at_rest(state: State) -> Settled:
     pause = state.pause
     if pause and pause.reason == "limit":
         return Settled("limit", limit_advice(state, pause))
+    if pause and pause.reason in ("missing", "log"):
+        return Settled("paused", pause_cause(pause))
     if pause:
         return Settled("paused", f"{pause_cause(pause)} {_next_move(state)}")
     if held := state.queue.lanes["held"]:
@@ -69,6 +71,12 @@ def pause_cause(pause: Paused) -> str:
         "breakpoint": f"Paused at the breakpoint ({pause.detail}).",
         "stop_button": "Paused by the kernel's stop button.",
         "superseded": "Paused because the cell that made this environment ran again.",
+        "forked": "This fork has not set off yet.",
+        "loaded": "This loaded run has not set off yet.",
+        "missing": f"{pause.agent} needs {pause.detail}. Pass it to load() or set it on the agent, "
+        "and settle() again.",
+        "log": f"The log cannot be written ({pause.detail}). Nothing is lost: free some space or set "
+        "env.log to another path, then env.resume().",
     }[pause.reason]
 
 

@@ -8,6 +8,7 @@ from traitlets import All, HasTraits, TraitType
 
 from ..core.errors import UsageError
 from ..core.events import Event
+from ..core.frozen import FrozenDict
 from ..core.limits import Limits
 from ..core.spelling import Strict
 from .log import Log, Unsubscribe
@@ -49,7 +50,7 @@ class Observable(Strict, HasTraits):
 
     _followed: Log | None = None
     _unfollow: Unsubscribe | None = None
-    _seen: dict[str, Any]
+    _seen: dict[str, Any] = FrozenDict()  # the last value of each observed trait
 
     def observe(self, handler: Callable[..., Any], names: Any = All, type: Any = "change") -> None:
         super().observe(handler, names, type)

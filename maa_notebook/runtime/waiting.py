@@ -18,11 +18,14 @@ def pause(scheduler: Scheduler, event: ev.Paused) -> None:
     """Pause, but leave a limit as the reason, since resuming from that one grants a new allowance."""
     with scheduler.log as state:
         was = state.pause
-        if was is None or (was.reason != "limit" and (was.reason, event.reason) != ("user", "user")):
+        if was is None or (
+            was.reason not in ("limit", "log") and (was.reason, event.reason) != ("user", "user")
+        ):
             scheduler.log.append(event)
 
 
-def begin_waiting(scheduler: Scheduler, name: str) -> None:
+def begin_waiting(scheduler: Scheduler, name: str, runs_freely: bool = False) -> None:
+    """With `runs_freely`, a fork or a loaded run that waits for its first call sets off."""
     run = current_run.get()
     inside_step = run is not None and run.log is scheduler.log and not (run.finished or run.abandoned)
     job = current_job.get()
@@ -34,6 +37,9 @@ def begin_waiting(scheduler: Scheduler, name: str) -> None:
         )
     if cells.kernel_shell():
         wake_on_signals(asyncio.get_running_loop())
+    with scheduler.log as state:
+        if runs_freely and state.pause and state.pause.reason in ("forked", "loaded", "missing"):
+            scheduler.log.append(ev.Resumed())
     scheduler.start()
 
 
@@ -59,7 +65,7 @@ async def settle(scheduler: Scheduler, timeout: float | None) -> settled.Settled
             result = settled.at_rest(state)
         return result is not None
 
-    begin_waiting(scheduler, "settle")
+    begin_waiting(scheduler, "settle", runs_freely=True)
     await asyncio.sleep(0)  # An orchestrator's task that was just created gets to begin.
     try:
         async with asyncio.timeout(timeout):
@@ -99,13 +105,13 @@ async def step(scheduler: Scheduler, name: str | None) -> Run | None:
 def _launch_within_limits(scheduler: Scheduler, agents: list[AgentState]) -> Run | None:
     state, log = scheduler.log.state, scheduler.log
     for agent in agents:
-        if state.limit_in_the_way(agent) is None:
+        if scheduler.obstacle(agent) is None:
             blocked = (state.limit_in_the_way(state.agents[name]) for name in state.queue)
             if state.pause and state.pause.reason == "limit" and not any(blocked):
                 log.append(ev.Paused())  # The limit has been raised.
             return scheduler.launch(agent)
-    if agents:
-        log.append(ev.Paused("limit", state.limit_in_the_way(agents[0]) or "", agents[0].name))
+    if agents and (obstacle := scheduler.obstacle(agents[0])):
+        log.append(obstacle)
     return None
 
 

@@ -38,6 +38,17 @@ class GetImage(Command):
     id: str
 
 
+class Fork(Command):
+    at: int
+
+
+class Branch(Command):
+    """A command for one of `env.forks`."""
+
+    branch: int
+    command: dict[str, Any]
+
+
 class Instruct(Command):
     content: str
     agent: str | None

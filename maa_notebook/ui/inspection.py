@@ -37,6 +37,10 @@ class _Past:
         call.status, call.seconds = status, event.time - call.started
         return call
 
+    def cut_off(self, event: ev.Event) -> None:
+        if self.calls and self.calls[-1].seconds is None:
+            self.end_call(event, "interrupted")
+
 
 class Inspector:
     def __init__(self, log: Log) -> None:
@@ -70,6 +74,9 @@ class Inspector:
     def _apply(self, event: ev.Event) -> None:
         if isinstance(event, ev.AgentAdded):
             self._pasts.pop(event.agent, None)
+        if isinstance(event, ev.Reopened):
+            for past in self._pasts.values():
+                past.cut_off(event)
         if not isinstance(event, ev.AgentEvent):
             return
         past = self._pasts[event.agent]
@@ -85,8 +92,8 @@ class Inspector:
                 call.first_chunk_seconds = event.first_chunk_time and event.first_chunk_time - call.started
             case ev.ModelCallFailed():
                 past.end_call(event, "failed")
-            case ev.Interrupted() if past.calls and past.calls[-1].seconds is None:
-                past.end_call(event, "interrupted")
+            case ev.Interrupted():
+                past.cut_off(event)
 
 
 def _body(agent: Participant, past: _Past, request: int | None) -> Json:

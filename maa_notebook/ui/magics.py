@@ -19,7 +19,8 @@ from ..core.replies import Model
 from ..llm import LLM
 from ..runtime import settled
 from ..runtime.agent import Agent
-from ..runtime.environment import MultiAgentEnvironment, live_environments, scheduler_of
+from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from ..runtime.registry import live_environments
 from ..runtime.steps import Step
 from ..runtime.tools import toolbox
 

@@ -6,17 +6,28 @@ import json
 from msgspec.structs import asdict
 
 from ..core.agent_state import AgentState
+from ..core.costs import Prices, cost
 from ..core.frozen import Json
-from ..core.state import State
+from ..core.messages import Message
+from ..runs.notices import Notice
+from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 
 MOST_NEXT_STEPS = 20
+MOST_NOTICES = 50
+MOST_EVIDENCE = 10
 
 
-def overview(state: State) -> Json:
-    pause, agents = state.pause, state.agents.values()
+def overview(env: MultiAgentEnvironment) -> Json:
+    """Call this in a transaction."""
+    log = scheduler_of(env).log
+    state = log.state
+    pause, agents, prices = state.pause, state.agents.values(), state.settings.prices
     return {
         "name": state.settings.name,
-        "agents": list(map(_agent, agents)),
+        "agents": [_agent(agent, prices) for agent in agents],
+        "events": len(log.events),
+        "forks": [fork.name for fork in env.forks],
+        "notices": list(map(_notice, env.notices[-MOST_NOTICES:])),
         "paused": pause is not None,
         "pause": pause and {"reason": pause.reason, "detail": pause.detail, "agent": pause.agent},
         "next_steps": [
@@ -26,6 +37,7 @@ def overview(state: State) -> Json:
         "budget": {
             "llm_calls": state.allowance.llm_calls,
             "tokens": state.allowance.tokens,
+            "cost": cost(state.spent, prices),
             "limits": dict(state.settings.limits),
         },
         "confirmations": [
@@ -47,7 +59,7 @@ def overview(state: State) -> Json:
     }
 
 
-def _agent(agent: AgentState) -> Json:
+def _agent(agent: AgentState, prices: Prices) -> Json:
     return {
         "name": agent.name,
         "status": agent.status,
@@ -56,6 +68,7 @@ def _agent(agent: AgentState) -> Json:
         "queue": len(agent.inbox),
         "held": agent.held,
         "tokens": agent.usage.total_tokens,
+        "cost": cost(agent.spent, prices),
         "error": agent.error,
         "overflow": agent.overflow,
         "revision": agent.revision,
@@ -73,3 +86,12 @@ def _next_step(agent: AgentState) -> Json:
         "mail": len(agent.mail_to_read),
         "tools": [pending.call.name for pending in agent.calls.values()],
     }
+
+
+def _notice(notice: Notice) -> Json:
+    evidence = [
+        {"message": piece.id} if isinstance(piece, Message) else {"agent": piece.agent, "call": piece.call}
+        for piece in notice.evidence[:MOST_EVIDENCE]
+    ]
+    about = {"kind": notice.kind, "agents": list(notice.agents), "tool": notice.tool}
+    return {**about, "count": len(notice.evidence), "evidence": evidence}

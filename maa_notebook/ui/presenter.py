@@ -13,6 +13,7 @@ from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.log import Unsubscribe
 from ..runtime.loops import call_on, running_loop, spawn
 from . import commands, saved
+from .branches import Branches
 from .inspection import Inspector
 from .overview import overview
 from .transcript import Transcript
@@ -44,6 +45,7 @@ class Presenter:
         self._scheduler = scheduler_of(env)
         self._log = log = self._scheduler.log
         self._transcript, self._inspector = Transcript(log.events, self._scheduler.runs), Inspector(log)
+        self._branches = Branches(Presenter, env, send)
         self._home_loop = running_loop()
         self._views: set[str] = set()
         self._key = object()
@@ -76,6 +78,7 @@ class Presenter:
         self._closed = True
         self._stop_events()
         self._views.clear()
+        self._branches.close()
         self._grace_over()
 
     def receive(self, content: Json) -> None:
@@ -97,6 +100,7 @@ class Presenter:
                 self._welcome(command.view)
             case commands.Bye():
                 self._views.discard(command.view)
+                self._branches.leave(command.view)
                 self.expect_view()
             case commands.Select():
                 self._set_state({"selected": command.agent if command.agent in self._env.agents else None})
@@ -106,6 +110,11 @@ class Presenter:
             case commands.GetImage():
                 if image := self._transcript.images.get(command.id):
                     self._send({"type": "image", "view": command.view, "id": image.id, "url": image.url})
+            case commands.Fork():
+                self._branches.fork(command)
+                self._flush()
+            case commands.Branch():
+                self._branches.forward(command)
             case _:
                 return commands.perform(self._env, command)
         return None
@@ -171,8 +180,8 @@ class Presenter:
         self._flush_due_on, self._last_flush = None, time.monotonic()
         if self._closed:
             return
-        with self._log as state:
+        with self._log:
             if self._views and any((changes := self._transcript.take_changes()).values()):
                 self._frames += 1
                 self._send({"type": "frame", "number": self._frames, **changes})
-            self._set_state(overview(state))
+            self._set_state(overview(self._env))

@@ -13,7 +13,7 @@ from ..core import events as ev
 from ..core.frozen import Json
 from ..core.images import Image
 from ..core.messages import Message
-from ..core.replies import ChunkKind, ToolCall
+from ..core.replies import ChunkKind, Reply, ToolCall
 from ..core.secrets import loggable
 from ..runtime.run import Draft, Run
 
@@ -59,7 +59,7 @@ class Transcript:
     def catch_up(self) -> None:
         for event in self._events[self._folded :]:
             self._apply(event)
-        self._folded = len(self._events)
+            self._folded += 1
 
     def take_changes(self) -> Json:
         """Return the messages, items and deltas that bring a view from the last call up to now."""
@@ -105,13 +105,20 @@ class Transcript:
 
     def _add(self, agent: str, **fields: Any) -> Json:
         item = self._panes[agent].last = {"id": len(self.items), "agent": agent, **fields}
+        item["trail"] = [self._stage(item)]
         self.items.append(item)
         self._changed.add(item["id"])
         return item
 
     def _update(self, item: Json, **fields: Any) -> None:
         item.update(fields)
+        if item.get("status", "") != item["trail"][-1][2]:
+            item["trail"] = [*item["trail"], self._stage(item)]
         self._changed.add(item["id"])
+
+    def _stage(self, item: Json) -> list[Any]:
+        """When the item took its status. A view's timeline and time chart need nothing else."""
+        return [self._folded, self._events[self._folded].time, item.get("status", "")]
 
     def _apply(self, event: ev.Event) -> None:
         match event:
@@ -170,8 +177,19 @@ class Transcript:
                 self._note(event.agent, "changed", event.trait)
             case ev.AgentAdded() if event.agent in self._panes:
                 self._note(event.agent, "replaced")
+            case ev.Reopened():
+                self._reopen()
             case ev.AgentRemoved():
                 self._note(event.agent, "left")
+
+    def _reopen(self) -> None:
+        for agent in list(self._streams):
+            self._end_reply(agent, "interrupted", Reply())
+        for pane in self._panes.values():
+            for card in pane.cards.values():
+                self._update(card, status="pending", confirmation=None)
+        while self._outliving:
+            self._update(self._outliving.popitem()[1], still_running=False)
 
     def _keep(self, images: tuple[Image, ...]) -> list[str]:
         """Frames carry only ids. A view asks for each image that it comes to show."""
@@ -186,12 +204,14 @@ class Transcript:
 
     def _deliver(self, event: ev.MessageSent) -> None:
         message = event.message
-        self.messages.append(_bus_message(message, event.recipients, self._keep(message.attachments)))
+        self.messages.append(
+            _bus_message(message, event.recipients, self._keep(message.attachments)) | {"at": self._folded}
+        )
         sent = {"kind": "mail", "message": message.id, "status": "sent", "edited": None}
         if event.call is not None:
             # The call's card turns into the mail that it sent.
             number = self._panes[message.sender].cards.pop(event.call)["id"]
-            self.items[number] = {"id": number, "agent": message.sender, **sent}
+            self.items[number] = {"id": number, "agent": message.sender, **sent, "trail": [self._stage(sent)]}
             self._changed.add(number)
         elif message.role == "assistant":
             self._add(message.sender, **sent)
@@ -235,7 +255,13 @@ class Transcript:
     def _add_card(self, agent: str, call: ToolCall) -> None:
         blank = {"still_running": False, "result": "", "output": "", "confirmation": None, "images": []}
         self._panes[agent].cards[call.id] = self._add(
-            agent, kind="tool", name=call.name, arguments=indented(call.arguments), status="pending", **blank
+            agent,
+            kind="tool",
+            call=call.id,
+            name=call.name,
+            arguments=indented(call.arguments),
+            status="pending",
+            **blank,
         )
 
     def _close_card(self, event: ev.ToolFinished) -> None:

@@ -32,6 +32,9 @@ class RoomWidget(anywidget.AnyWidget):
 
     name = _shown()
     agents = _shown()
+    events = _shown()
+    forks = _shown()
+    notices = _shown()
     paused = _shown()
     pause = _shown()
     next_steps = _shown()
@@ -46,8 +49,8 @@ class RoomWidget(anywidget.AnyWidget):
         self._loop = running_loop()
         self._saved: DisplayHandle | None = None
         self._saved_revision = 0
-        with scheduler_of(env).log as state:
-            self._set_state(overview(state))
+        with scheduler_of(env).log:
+            self._set_state(overview(env))
             super().__init__()
             self._presenter = Presenter(env, self._set_state, self.send)
         self.on_msg(self._on_message)

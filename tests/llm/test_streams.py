@@ -26,7 +26,7 @@ def assemble(pieces, heard=None):
     assembly = ChatAssembly(heard or Heard(), {})
     for piece in pieces:
         assembly.feed(piece)
-    return assembly.reply(400, "author")
+    return assembly.reply(bytes(400), "author")
 
 
 def read(reply, heard=None):

@@ -121,3 +121,11 @@ async def test_a_view_sends_an_image_and_fetches_it_by_id():
     view.send("get_image", id=view.messages[0]["attachments"][0])
     view.presenter.close()
     assert [view.last("image")["url"]] == urls(env.agents["alice"].messages)
+
+
+async def test_an_estimate_of_tokens_does_not_count_an_images_bytes():
+    alice = agent("alice")
+    env = room(alice)
+    env.predict("look", attachments=picture() + bytes(1_000_000))
+    await env.settle()
+    assert 1000 < alice.usage.prompt_tokens < 1200

@@ -1,0 +1,1 @@
+"""Runs as data: log files, forks, replay, sweeps and tables."""

@@ -1,0 +1,188 @@
+"""The log as a file of JSON Lines. `docs/log-format.md` describes it."""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Union
+
+import msgspec
+from msgspec.structs import replace
+
+from ..core import events as ev
+from ..core.errors import UsageError, describe
+from ..core.frozen import freeze
+
+FORMAT, VERSION = "maa-notebook", 1
+HEADER = msgspec.json.encode({"format": FORMAT, "version": VERSION}) + b"\n"
+_IMAGE_VALUE = re.compile(rb'(?<!\\)"data:image/\w+;base64,[A-Za-z0-9+/=]+"(?!:)')
+_LOGGED: Any = Union[tuple(kind for kind in ev.EVENT_TYPES.values() if kind is not ev.Chunk)]  # noqa: UP007
+
+
+class _Outline(msgspec.Struct):
+    """Which kind of line this is."""
+
+    n: int | None = None
+    image: str | None = None
+    url: str = ""
+
+
+_decode_event = msgspec.json.Decoder(_LOGGED).decode
+_decode_outline = msgspec.json.Decoder(_Outline).decode
+
+
+class Encoder:
+    """Numbers the events, and writes each image once."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._images: set[bytes] = set()
+
+    def lines(self, events: Iterable[ev.Event]) -> Iterator[bytes]:
+        for event in events:
+            line = msgspec.json.encode(event)
+            if b'"data:image/' in line:
+                definitions: list[bytes] = []
+                line = _IMAGE_VALUE.sub(lambda url, into=definitions: self._refer_to(url[0], into), line)  # type: ignore[misc]
+                yield from definitions
+            yield b'{"n":%d,%b\n' % (self.count, line[1:])
+            self.count += 1
+
+    def _refer_to(self, url: bytes, definitions: list[bytes]) -> bytes:
+        key = hashlib.sha256(url).hexdigest()[:16].encode()
+        if key not in self._images:
+            self._images.add(key)
+            definitions.append(b'{"image":"%b","url":%b}\n' % (key, url))
+        return b'{"$image":"%b"}' % key
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"A path is a string or a Path, such as 'run.jsonl', not {type(path).__name__}.")
+    return Path(path).expanduser().resolve()
+
+
+def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
+    """Replace `path` whole or not at all."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        try:
+            with draft.open("xb") as file:
+                if path.is_file():
+                    draft.chmod(path.stat().st_mode)
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write {path}: {error.strerror}. Nothing has changed. Try another path."
+        ) from None
+
+
+def save(path: Path, events: Iterable[ev.Event], encoder: Encoder | None = None) -> None:
+    def pieces() -> Iterator[bytes]:
+        yield HEADER
+        yield from (encoder or Encoder()).lines(events)
+
+    write_atomically(path, pieces())
+
+
+def read(path: Path) -> Iterator[tuple[int, ev.Event]]:
+    """Yield each event with the number of its line."""
+    try:
+        data = path.read_bytes()
+        # Bad bytes survive as surrogates, so that the line that holds them is the one to be refused.
+        text = data.decode(json.detect_encoding(data), errors="surrogateescape")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(
+            f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path."
+        ) from None
+    lines = [(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
+    del data, text
+    _check_header(path, lines[0][1] if lines else "")
+    images: dict[str, str] = {}
+    count = 0
+    for number, line in lines[1:]:
+        try:
+            outline = _decode_outline(line)
+            if outline.image is not None:
+                images[outline.image] = outline.url
+                continue
+            if outline.n != count:
+                raise ValueError(
+                    f"it holds event {outline.n} where {count} is due, so a line is missing or extra"
+                )
+            event = _event_of(line, images)
+        except (ValueError, RecursionError) as error:
+            if number == lines[-1][0] and _is_torn(line):
+                warnings.warn(
+                    f"{path.name} ends in an unfinished line ({number}), which is left out.", stacklevel=5
+                )
+                return
+            raise damaged(path, number, error) from None
+        count += 1
+        yield number, event
+
+
+def damaged(path: Path, number: int, error: Exception) -> UsageError:
+    return UsageError(
+        f"Line {number} of {path.name} is damaged ({describe(error)[:300]}). "
+        f"Mend it, or keep a copy of only the first {number - 1} lines, which loads."
+    )
+
+
+def _is_torn(line: str) -> bool:
+    try:
+        msgspec.json.decode(line)
+    except (ValueError, RecursionError):
+        return True
+    return False
+
+
+def _check_header(path: Path, line: str) -> None:
+    header = None if _is_torn(line) else msgspec.json.decode(line)
+    if (
+        not isinstance(header, dict)
+        or header.get("format") != FORMAT
+        or type(header.get("version")) is not int
+    ):
+        raise UsageError(
+            f"{path.name} is not a saved run: its first line must be {HEADER.decode().strip()}. "
+            "Load a file that env.save() or log= wrote."
+        )
+    if header["version"] > VERSION:
+        raise UsageError(
+            f"{path.name} has format version {header['version']}, and this release reads up to {VERSION}. "
+            "Upgrade maa-notebook."
+        )
+
+
+def _event_of(line: str, images: dict[str, str]) -> ev.Event:
+    event: ev.Event
+    if images and '"$image"' in line:
+        event = msgspec.convert(_with_images(msgspec.json.decode(line), images), _LOGGED, str_keys=True)
+    else:
+        event = _decode_event(line)
+    match event:
+        case ev.HistoryEdited():
+            return replace(event, messages=tuple(map(freeze, event.messages)))
+        case ev.ConfirmationAsked():
+            return replace(event, arguments=freeze(event.arguments))
+    return event
+
+
+def _with_images(value: Any, images: dict[str, str]) -> Any:
+    if isinstance(value, list):
+        return [_with_images(item, images) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if len(value) == 1 and str(value.get("$image")) in images:
+        return images[value["$image"]]
+    return {key: _with_images(item, images) for key, item in value.items()}

@@ -1,0 +1,178 @@
+"""Take an environment through a recorded run, and check each request on the way."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..core import events as ev
+from ..core import requests, routing
+from ..core.agent_state import AgentState
+from ..core.errors import DefinitionError, MaaError, ReplayMismatch, UsageError
+from ..core.frozen import Json, for_log
+from ..core.state import State
+from ..runtime import conversation
+from ..runtime.base_agent import BaseAgent
+from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
+from ..runtime.log import Log
+from ..runtime.seat import Binding, Seat
+from .mismatch import mismatch
+from .rehearsal import Rehearsal, cues_of
+from .reopening import close_what_ran, seat_agent
+
+# An `LLM` changes these by itself, after an endpoint has refused them.
+_ADAPTED_FIELDS = {"stream_options", "include", "reasoning"}
+_CONVERSATION_FIELDS = {"messages", "input", "tools"}
+
+
+async def replay(
+    recording: MultiAgentEnvironment, into: MultiAgentEnvironment | None
+) -> MultiAgentEnvironment:
+    source = scheduler_of(recording).log
+    with source:
+        events, bindings = list(source.events), dict(source.bindings)
+    if into is None:
+        player = Player(MultiAgentEnvironment._on(Log()), bindings, set_up=0)
+    else:
+        _check_fresh(into, recording)
+        scheduler_of(into).halt()
+        player = Player(into, bindings, _length_of_set_up(events))
+        await player.rehearse(events)
+    player.play(events)
+    return player.env
+
+
+def _check_fresh(into: MultiAgentEnvironment, recording: MultiAgentEnvironment) -> None:
+    if not isinstance(into, MultiAgentEnvironment):
+        raise DefinitionError(f"into is an environment, such as into=build(), not {type(into).__name__}.")
+    if into is recording or any(
+        isinstance(event, ev.ModelCallStarted | ev.RunStarted) for event in into.events
+    ):
+        raise UsageError("into has already run. Pass a freshly built environment, such as into=build().")
+
+
+def _length_of_set_up(events: Sequence[ev.Event]) -> int:
+    """What came before the first instruction is the building code's to do anew. A later change is a poke."""
+    begins = ev.MessageSent | ev.OrchestrationStarted | ev.Asked
+    return next((index for index, event in enumerate(events) if isinstance(event, begins)), len(events))
+
+
+class Player:
+    def __init__(self, env: MultiAgentEnvironment, bindings: dict[int, Binding], set_up: int) -> None:
+        self.env, self._bindings, self._set_up = env, bindings, set_up
+        self._scheduler = scheduler_of(env)
+        self._log = self._scheduler.log
+        self._is_rebuilt = bool(self._log.events)  # by today's code, whose hooks are then put to the test
+        self._already_sent = len(self._log.state.messages)
+        self._recorded = State()
+        self._bodies: defaultdict[str, Json] = defaultdict(dict)
+        self._in_code: dict[int, ReplayMismatch] = {}
+
+    async def rehearse(self, events: Sequence[ev.Event]) -> None:
+        coded = [agent for agent in self.env.agents.values() if isinstance(agent, BaseAgent)]
+        cues = cues_of(events) if coded else {}
+        for agent in coded:
+            rehearsal = Rehearsal(agent, cues[agent.name])
+            await rehearsal.play()
+            if rehearsal.difference is not None:
+                self._in_code[rehearsal.difference.position] = rehearsal.difference
+
+    def play(self, events: Sequence[ev.Event]) -> None:
+        log = self._log
+        # One transaction: no view or step may see a call that runs only in the recording.
+        with log as state:
+            try:
+                for position, event in enumerate(events):
+                    if position == self._set_up:
+                        self._compare(
+                            position,
+                            "The team",
+                            "list of agents",
+                            self._team(self._recorded),
+                            self._team(state),
+                        )
+                    if position in self._in_code:
+                        raise self._in_code[position]
+                    if position >= self._set_up:
+                        self._play(position, event)
+                    self._recorded.apply(event)
+            finally:
+                roster_of(self.env).follow_log()
+                self.env.limits.update(state.settings.limits)
+                if state.running or state.in_run or state.orchestration or not (state.idle or state.pause):
+                    close_what_ran(log, "forked")
+                elif log.events:
+                    log.tell(ev.Event, log.events[-1])  # Views, observers and a log file catch up.
+
+    def _team(self, state: State) -> list[str]:
+        return sorted(
+            f"{agent.name} (in code)" if agent.profile.coded else agent.name
+            for agent in state.agents.values()
+        )
+
+    def _play(self, position: int, event: ev.Event) -> None:
+        log, state = self._log, self._log.state
+        match event:
+            case ev.MessageSent(message=message):
+                if message.id <= self._already_sent:
+                    return  # The building code gave this instruction itself.
+                try:
+                    reached: object = list(routing.recipients(state, message))
+                except MaaError as error:
+                    reached = str(error)
+                self._compare(position, message.sender, "list of recipients", list(event.recipients), reached)
+            case ev.RequestSent():
+                self._check_request(position, event)
+            case ev.ModelCallStarted():
+                waiting = (
+                    []
+                    if event.summary
+                    else [message.id for message in state.agents[event.agent].mail_to_read]
+                )
+                self._compare(position, event.agent, "mail", list(event.mail), waiting)
+        if position in self._bindings and isinstance(event, ev.AgentAdded | ev.AgentChanged):
+            log.bindings[len(log.events)] = self._bindings[position]
+        # Listeners hear none of it: what they did in answer is in the recording already.
+        log.take(event)
+        binding = self._bindings.get(position, Binding())
+        if isinstance(event, ev.AgentAdded):
+            seat_agent(self.env, event.agent, binding)
+        elif isinstance(event, ev.AgentChanged) and event.trait in Binding._fields:
+            setattr(self._scheduler.seats[event.agent], event.trait, getattr(binding, event.trait))
+
+    def _check_request(self, position: int, sent: ev.RequestSent) -> None:
+        seat, was = self._scheduler.seats[sent.agent], self._recorded.agents[sent.agent]
+        body = self._bodies[sent.agent] = requests.rebuild([sent], self._bodies[sent.agent])
+        if was.running == "compact":
+            return  # Its text follows from a history that has been compared already.
+        before, now = _conversation(self._recorded, was), _conversation(self._log.state, seat.state)
+        self._compare(position, sent.agent, "request", before, now)
+        if fields := self._comparable_fields(seat, was, body):
+            today = seat.request(seat.model)
+            fields = (
+                fields | today.keys() - _ADAPTED_FIELDS - _CONVERSATION_FIELDS
+                if "model" in fields
+                else fields
+            )
+            self._compare(position, sent.agent, "request", _only(fields, body), _only(fields, today))
+
+    def _comparable_fields(self, seat: Seat, was: AgentState, body: Json) -> set[str]:
+        """Return the parts of the body in which today's model and `before_call` could differ from then."""
+        hooked = bool(was.profile.before_call or seat.before_call)
+        if seat.llm is None or (hooked and not self._is_rebuilt):
+            return set()
+        fields = body.keys() - _ADAPTED_FIELDS - (set() if hooked else _CONVERSATION_FIELDS)
+        # A script may stand in for a real model, so that a test needs no key.
+        stands_in = seat.llm.scripted and not was.profile.scripted
+        return fields & {"messages"} if stands_in else fields
+
+    def _compare(self, position: int, agent: str, what: str, recorded: object, now: object) -> None:
+        if recorded != now:
+            raise mismatch(position, agent, what, recorded, now)
+
+
+def _conversation(state: State, agent: AgentState) -> Json:
+    return {"messages": conversation.messages_for(agent), "tools": conversation.tools_for(state, agent)}
+
+
+def _only(fields: set[str], body: Json) -> Json:
+    kept: Json = for_log({key: value for key, value in body.items() if key in fields})
+    return kept

@@ -1,0 +1,142 @@
+import asyncio
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from maa_notebook import (
+    LLM,
+    Agent,
+    AgentOrchestrator,
+    BaseAgent,
+    MultiAgentEnvironment,
+    ReplayMismatch,
+    ScriptedLLM,
+)
+from maa_notebook.runtime.environment import scheduler_of
+from tests.support.chaos import play, scripts
+from tests.support.endpoint import Endpoint, call, say
+from tests.support.team import add, agent, room
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@settings(derandomize=True, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck))
+@given(st.integers(0, 1000), scripts)
+def test_any_concurrent_run_replays_exactly(seed, script):
+    env, requests = asyncio.run(play(seed, script))
+    sent = len(requests)
+    again = env.replay_sync()
+    assert again.events[: len(env.events)] == env.events
+    assert (again.history(), again.limits, len(requests)) == (env.history(), env.limits, sent)
+    assert {name: a.messages for name, a in again.agents.items()} == {
+        n: a.messages for n, a in env.agents.items()
+    }
+
+
+def build(llm, prompt="You add.\nBe brief.", tools=(add,), **options):
+    return room(Agent(llm, "alice", prompt, tools, **options), Agent(llm, "bob"))
+
+
+@pytest.fixture
+async def recorded(tmp_path):
+    """A run on a real client, whose endpoint has gone, and that client."""
+    with Endpoint([call("add", {"a": 1, "b": 2}), say("3")]) as endpoint:
+        llm = LLM("model", base_url=endpoint.url)
+        env = build(llm)
+        env.predict("1 + 2?", "alice")
+        await env.step()
+        env.agents["alice"].system_prompt += "\nPoked."
+        env.resume()
+        await env.settle()
+    assert (await env.replay()).events == env.events
+    env.save(tmp_path / "run.jsonl")
+    return MultiAgentEnvironment.load(tmp_path / "run.jsonl"), llm
+
+
+async def test_unchanged_code_replays_a_saved_run_with_no_network_key_or_tool(recorded):
+    recording, llm = recorded
+
+    async def add(a: int, b: int) -> int:
+        """Add two integers."""
+        raise AssertionError("ran")
+
+    instructed = build(llm)
+    instructed.predict("1 + 2?", "alice")
+    for into in (instructed, build(llm, tools=[add]), build(ScriptedLLM([]))):
+        assert await recording.replay(into) is into
+        assert (into.agents["alice"].last_text, len(into.history())) == ("3", 1)
+
+
+def shout(body):
+    body["messages"][-1]["content"] += "!"
+
+
+@pytest.mark.parametrize(
+    ("changed", "diff"),
+    [
+        (lambda llm: build(llm, "You add.\nBe long."), '-Be brief.",\n+Be long.",'),
+        (lambda llm: build(llm, tools=()), '"name": "add"'),
+        (lambda llm: build(llm, peers=[]), "no one to write to"),
+        (lambda llm: build(llm, before_call=shout), '"1 + 2?!"'),
+        (lambda _llm: build(ScriptedLLM([]), before_call=shout), '"1 + 2?!"'),
+        (lambda llm: build(LLM("model", base_url=llm.base_url, temperature=1)), '+ "temperature": 1'),
+        (lambda llm: room(Agent(llm, "alice")), '- "bob"'),
+    ],
+)
+async def test_a_change_raises_at_the_first_request_that_differs_with_a_diff(recorded, changed, diff):
+    recording, llm = recorded
+    with pytest.raises(ReplayMismatch) as raised:
+        await recording.replay(changed(llm))
+    assert diff in raised.value.diff in str(raised.value)
+    assert raised.value.position <= [event.type for event in recording.events].index("request_sent")
+
+
+async def test_into_must_be_fresh(recorded):
+    with pytest.raises(ValueError, match="freshly built"):
+        await recorded[0].replay(recorded[0])
+
+
+def experts(factor=2, question="Is {} big?", ending=".", replies=("yes", "ok")):
+    class Counter(BaseAgent):
+        async def run(self, task):
+            self.emit("count", task["n"] * factor)
+            return (await self.wait_for("echo")).payload
+
+    class Judge(BaseAgent):
+        def __init__(self, name, llm):
+            super().__init__(name, llm)
+            self.subscribe("count", lambda message: self.emit("echo", message.payload))
+
+        def run(self, _task):
+            number = self.wait_for_sync("count").payload
+            return f"{self.ask_sync(question.format(number))} {len(self.get_messages())}{ending}"
+
+    listener = agent("listener", topics=["echo"])
+    return room(Counter("counter"), Judge("judge", ScriptedLLM(replies)), listener)
+
+
+@pytest.fixture
+async def expert_run():
+    env = experts()
+    for n in (2, 3):
+        await AgentOrchestrator(env).run_parallel({"n": n})
+    return env
+
+
+async def test_code_runs_again_on_the_recorded_answers(expert_run):
+    again = await expert_run.replay(experts(replies=()))
+    assert (again.history(), again.agents["judge"].last_text) == (expert_run.history(), "ok 1.")
+    assert scheduler_of(await expert_run.replay()).log.state == scheduler_of(expert_run).log.state
+
+
+@pytest.mark.parametrize(
+    ("change", "where"),
+    [
+        ({"factor": 3}, "counter's message"),
+        ({"question": "Is {} small?"}, "judge's request"),
+        ({"ending": "!"}, "judge's result"),
+    ],
+)
+async def test_changed_code_shows_where_it_first_differs(expert_run, change, where):
+    with pytest.raises(ReplayMismatch, match=where):
+        await expert_run.replay(experts(**change))
