@@ -117,6 +117,14 @@ async def test_the_tests_see_no_key_and_what_they_print_is_no_result(module, mon
     assert result == "PASS test_mean_of_one\nPASS test_mean_of_several"
 
 
+async def test_tests_that_never_end_are_ended(module, monkeypatch):
+    monkeypatch.setattr("maa_notebook.examples.qa_cluster.tools.TEST_SECONDS", 0.2)
+    replace_in(module, "return sum(", "import threading; threading.Event().wait()\n    return sum(")
+    assert "did not finish in 0.2 seconds" in await result_of(
+        calls("run_tests", function="mean"), module=module
+    )
+
+
 def test_a_module_without_tests_is_refused(module):
     module.with_name("test_stats.py").unlink()
     with pytest.raises(MaaError, match=r"There is no file .*test_stats\.py"):

@@ -46,16 +46,19 @@ class Workbench:
         """
         if function not in (functions := functions_of(self.read_module())):
             raise unknown_name("function", function, functions)
-        child = subprocess.run(
-            [sys.executable, "-I", "-B", "-X", "utf8", _RUNNER, self._tests, function, *functions],
-            cwd=self._module.parent,
-            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=TEST_SECONDS,
-        )
+        try:
+            child = subprocess.run(
+                [sys.executable, "-I", "-B", "-X", "utf8", _RUNNER, self._tests, function, *functions],
+                cwd=self._module.parent,
+                env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=TEST_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise StateError(f"The tests did not finish in {TEST_SECONDS} seconds, and were ended.") from None
         if child.returncode:
             why = child.stderr.strip().rpartition("\n")[2] or f"Their exit status was {child.returncode}."
             raise StateError(f"The tests could not run. {why}")
