@@ -12,8 +12,8 @@ class Pages:
     def __init__(self, env: MultiAgentEnvironment) -> None:
         self._log = scheduler_of(env).log
         self._views: dict[Client, str | None] = {}
-        with self._log as state:
-            self._state: Json = {**overview(state), "selected": None}
+        with self._log:
+            self._state: Json = {**overview(env), "selected": None}
             self._presenter = Presenter(env, self._set_state, self._send)
 
     def expect(self) -> None:
