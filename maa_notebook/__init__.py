@@ -12,6 +12,8 @@ from .runtime.base_agent import BaseAgent
 from .runtime.bus import MessageBus
 from .runtime.environment import MultiAgentEnvironment
 from .runtime.orchestrator import AgentOrchestrator
+from .runtime.results import Result
+from .runtime.steps import Step
 from .runtime.tools import tool
 from .runtime.topologies import pipeline, ring, star
 from .web.console import MultiAgentWeb
@@ -28,7 +30,9 @@ __all__ = [
     "MultiAgentEnvironment",
     "MultiAgentWeb",
     "ReplayMismatch",
+    "Result",
     "ScriptedLLM",
+    "Step",
     "pipeline",
     "ring",
     "star",

@@ -17,6 +17,8 @@ def test_public_names():
             "MultiAgentEnvironment",
             "MaaError",
             "ReplayMismatch",
+            "Result",
+            "Step",
             "BaseAgent",
             "AgentOrchestrator",
             "star",

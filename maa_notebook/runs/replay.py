@@ -143,15 +143,13 @@ class Player:
         body = self._bodies[sent.agent] = requests.rebuild([sent], self._bodies[sent.agent])
         if was.running == "compact":
             return  # Its text follows from a history that has been compared already.
-        before, now = _conversation(self._recorded, was), _conversation(self._log.state, seat.state)
-        self._compare(position, sent.agent, "request", before, now)
+        if self._is_rebuilt:
+            before, now = _conversation(self._recorded, was), _conversation(self._log.state, seat.state)
+            self._compare(position, sent.agent, "request", before, now)
         if fields := self._comparable_fields(seat, was, body):
             today = seat.request(seat.model)
-            fields = (
-                fields | today.keys() - _ADAPTED_FIELDS - _CONVERSATION_FIELDS
-                if "model" in fields
-                else fields
-            )
+            if "model" in fields:
+                fields |= today.keys() - _ADAPTED_FIELDS - _CONVERSATION_FIELDS  # new parameters too
             self._compare(position, sent.agent, "request", _only(fields, body), _only(fields, today))
 
     def _comparable_fields(self, seat: Seat, was: AgentState, body: Json) -> set[str]:

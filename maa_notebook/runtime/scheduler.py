@@ -169,12 +169,13 @@ class Scheduler:
             for topic in sorted(self._state.agents[name].awaiting)
         ]
         who_waits = listing(f"{name} for {topic!r}" for name, topic in waits)
+        failures = [agent.name for agent in self._state.agents.values() if agent.error]
+        failed = f" Failed: {listing(failures)}." if failures else ""
         for name, topic in waits:
-            failed = [agent.name for agent in self._state.agents.values() if agent.error]
             heard = self._state.agents[name].heard
             self.jobs[name].failed_waits[topic] = (
                 f"{name} waited for {topic!r}, but every other agent has finished or is waiting too."
-                f"{suggest(topic, heard)} Waiting: {who_waits}. Failed: {listing(failed)}."
+                f"{suggest(topic, heard)} Waiting: {who_waits}.{failed}"
             )
             self.log.append(ev.WaitEnded(name, topic))
 

@@ -65,7 +65,7 @@ def _agent(agent: AgentState, prices: Prices) -> Json:
         "status": agent.status,
         "model": agent.profile.model,
         "scripted": agent.profile.scripted,
-        "queue": len(agent.inbox),
+        "queue": _queue_length(agent),
         "held": agent.held,
         "tokens": agent.usage.total_tokens,
         "cost": cost(agent.spent, prices),
@@ -77,6 +77,11 @@ def _agent(agent: AgentState, prices: Prices) -> Json:
         "peers": None if agent.profile.peers is None else list(agent.profile.peers),
         "broadcast": agent.profile.broadcast,
     }
+
+
+def _queue_length(agent: AgentState) -> int:
+    # Code gets every topic, and reads only those that it cares about.
+    return sum(message.topic is None for message in agent.inbox) if agent.profile.coded else len(agent.inbox)
 
 
 def _next_step(agent: AgentState) -> Json:
