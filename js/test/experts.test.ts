@@ -2,7 +2,7 @@ import { screen, within } from "@testing-library/preact";
 import { expect, test } from "vitest";
 import type { RunItem } from "../src/protocol";
 import { agent, mail, message, reply } from "./fixtures";
-import { click, openTab, pane, show } from "./page";
+import { click, field, openTab, pane, show } from "./page";
 
 const run = (id: number, status: RunItem["status"], text: string): RunItem => ({
   id,
@@ -27,6 +27,24 @@ test("a run shows its task, its prompt and its result as text", () => {
     'Result{"n": 1}',
     "Timed outToo slow.",
   ]);
+});
+
+test("a result that is not JSON is drawn as Markdown", () => {
+  show({}, [run(1, "ok", "Buy **items**.")]);
+  expect(texts(".maa-markdown strong")).toEqual(["items"]);
+});
+
+test("mail to an expert is folded and not counted as work, and the composer says that it starts nothing", () => {
+  show(
+    { agents: [agent({ coded: true, queue: 1 }), agent({ name: "bob" })] },
+    [mail()],
+    [message({ payload: "1" })],
+  );
+  expect(pane().querySelector("details")?.open).toBe(false);
+  expect(document.querySelector(".maa-agent .maa-count")?.textContent).toBe("");
+  expect(field("Message").placeholder).toContain("Give an instruction");
+  click("Enlarge alice");
+  expect(field("Message").placeholder).toContain("does not start");
 });
 
 test("a long task is clipped until the reader asks for all of it", () => {

@@ -34,12 +34,9 @@ function AgentRow({ agent, current }: { agent: AgentSummary; current: boolean })
       <span class="maa-name" title={name}>
         {name}
       </span>
-      <span
-        class="maa-count"
-        data-inert={coded ? "" : undefined}
-        title={labels.agents[coded ? "inbox" : "queue"](queue)}
-      >
-        {queue > 0 && formatCount(queue)}
+      <span class="maa-count" title={labels.agents.queue(queue)}>
+        {/* Every topic piles up in a coded agent's inbox, and none of it is work to do. */}
+        {!coded && queue > 0 && formatCount(queue)}
       </span>
       <span class="maa-quiet" title={labels.agents.tokens(tokens)}>
         {tokens > 0 && formatCount(tokens)}

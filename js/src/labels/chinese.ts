@@ -77,7 +77,6 @@ export const chinese: Labels = {
     },
     computing: "运行中",
     held: "已搁置",
-    inbox: (count) => `收件箱中有 ${count} 条消息`,
     queue: (count) => `${count} 条消息排队中`,
     tokens: (count) => `${count} 个词元`,
     page: (first, last, total) => `${first}–${last}，共 ${total} 个`,
@@ -169,6 +168,7 @@ export const chinese: Labels = {
     message: "消息",
     recipient: "接收者",
     placeholder: "输入指令。Enter 发送，Shift+Enter 换行。",
+    onlyCoded: "消息不会启动由代码编写的智能体。",
     send: "发送",
   },
 

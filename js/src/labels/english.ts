@@ -80,7 +80,6 @@ export const english = {
     },
     computing: "running",
     held: "on hold",
-    inbox: (count: number) => `${counted(count, "message")} in the inbox`,
     queue: (count: number) => `${counted(count, "message")} queued`,
     tokens: (count: number) => counted(count, "token"),
     page: (first: number, last: number, total: number) => `${first}–${last} of ${total}`,
@@ -172,6 +171,7 @@ export const english = {
     message: "Message",
     recipient: "Recipient",
     placeholder: "Give an instruction. Enter sends, Shift+Enter adds a line.",
+    onlyCoded: "Mail does not start an agent written in code.",
     send: "Send",
   },
 

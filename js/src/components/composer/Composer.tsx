@@ -1,4 +1,4 @@
-import { useSignal } from "@preact/signals";
+import { useComputed, useSignal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { labels } from "../../labels";
 import { AgentSelect } from "../common/AgentSelect";
@@ -21,6 +21,10 @@ export function Composer() {
     const blank = text === "" && room.attachments.images.value.length === 0;
     if (selected !== null || blank) recipient.value = selected;
   }, [selected]);
+  const onlyCoded = useComputed(() => {
+    const reached = room.state.agents.value.filter(({ name }) => [null, name].includes(recipient.value));
+    return reached.length > 0 && reached.every(({ coded }) => coded);
+  }).value;
   const ready = room.live.value && room.canInstruct;
   const send = () => room.instruct(recipient.value);
 
@@ -46,7 +50,7 @@ export function Composer() {
       />
       <TextArea
         label={labels.composer.message}
-        placeholder={labels.composer.placeholder}
+        placeholder={onlyCoded ? labels.composer.onlyCoded : labels.composer.placeholder}
         value={text}
         onInput={(typed) => room.drafts.set("instruction", typed)}
         onKeyDown={sendOnEnter}

@@ -6,7 +6,7 @@ import { addressee, origin } from "../common/parties";
 import { Thumbnails } from "../common/Thumbnails";
 import { useView } from "../context";
 
-/** A longer payload starts folded. */
+/** A longer payload starts folded. So does any that reaches a coded agent, which gets every topic. */
 const SHORT_PAYLOAD = 300;
 
 /** `coded` says that this is a coded agent's pane. */
@@ -34,7 +34,7 @@ export function Mail({ item: { message: id, status, edited }, coded }: { item: M
       <Markdown text={edited ?? content} />
       <Thumbnails ids={attachments} />
       {payload !== null && (
-        <details class="maa-payload" open={payload.length <= SHORT_PAYLOAD}>
+        <details class="maa-payload" open={payload.length <= SHORT_PAYLOAD && (status === "sent" || !coded)}>
           <summary>{labels.mail.payload}</summary>
           <LongText text={payload} />
         </details>

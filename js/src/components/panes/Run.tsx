@@ -1,6 +1,7 @@
 /** What an orchestrator gave an agent, what the agent's code asked its model, and how the run ended. */
 
 import { labels } from "../../labels";
+import { Markdown } from "../../markdown/Markdown";
 import type { PromptItem, RunItem } from "../../protocol";
 import { LongText } from "../common/LongText";
 import { Thumbnails } from "../common/Thumbnails";
@@ -12,10 +13,12 @@ const LINE_LENGTH = 50;
 
 /** `explained` says that the pane shows this run's error elsewhere. */
 export function Run({ item: { status, text }, explained }: { item: RunItem; explained: boolean }) {
+  const isProse = status === "ok" && !/^[[{]/.test(text);
   return (
     <div class="maa-run" data-status={status}>
       <strong class="maa-caption">{labels.run[status]}</strong>
-      {text && !explained && (
+      {isProse && <Markdown text={text} />}
+      {!isProse && text && !explained && (
         <Opening text={text} lines={status === "started" ? INPUT_LINES : OUTCOME_LINES} />
       )}
     </div>
