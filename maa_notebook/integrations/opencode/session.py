@@ -1,0 +1,97 @@
+"""One conversation, over the session API of an opencode 1.x server."""
+
+import asyncio
+import logging
+import weakref
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from ...core.errors import MaaError, StateError
+from ...core.frozen import Json
+from ...core.secrets import redact
+from ...core.text import clip
+from ..http import Answer, request
+
+ABORT_PATIENCE = 5  # seconds
+NEW_SESSION = "[The earlier opencode session is gone, so this message began a new one.]\n"
+
+
+@dataclass(frozen=True, repr=False)
+class Server:
+    url: str
+    headers: dict[str, str]
+    directory: str
+    choices: Json  # sent with every message
+
+    async def post(self, path: str, body: Json) -> Answer:
+        query = f"?{urlencode({'directory': self.directory})}" if self.directory else ""
+        try:
+            return await request(self.url + path + query, body, self.headers)
+        except ConnectionError as error:
+            raise StateError(
+                f"opencode at {self.url} did not answer ({error}). Check that `opencode serve` runs there."
+            ) from None
+
+    def field(self, answer: Answer, name: str) -> Any:
+        """Return one field of a successful answer."""
+        if answer.status == 401:
+            raise StateError(
+                f"opencode at {self.url} refused the login. Pass its OPENCODE_SERVER_PASSWORD as password=."
+            )
+        if answer.status != 200 or not isinstance(data := answer.data, dict) or name not in data:
+            raise MaaError(
+                f"opencode at {self.url} answered {answer}. Check the url, model and agent, and its log."
+            )
+        return data[name]
+
+
+class Session:
+    def __init__(self, server: Server, title: str) -> None:
+        self._server, self._title = server, title
+        self._path: str | None = None
+        self._turns: weakref.WeakKeyDictionary[object, asyncio.Lock] = weakref.WeakKeyDictionary()
+
+    async def ask(self, text: str) -> str:
+        # An interrupted agent goes on at once, and its abort must not hit its next message.
+        async with self._turns.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+            notice, answer = "", await self._send(text)
+            if answer.status == 404:
+                self._path = None
+                notice, answer = NEW_SESSION, await self._send(text)
+        parts = self._server.field(answer, "parts")
+        if error := self._server.field(answer, "info").get("error"):  # with status 200
+            cause = (error.get("data") or {}).get("message") or "no reason given"
+            raise MaaError(f"opencode could not answer ({error.get('name')}): {clip(redact(cause), 1000)}")
+        said = "\n".join(part["text"] for part in parts if part["type"] == "text").strip()
+        return notice + (said or "opencode ended its turn without any text.")
+
+    async def _send(self, text: str) -> Answer:
+        server = self._server
+        if self._path is None:
+            created = server.field(await server.post("/session", {"title": self._title}), "id")
+            self._path = f"/session/{quote(created, safe='')}"
+        body = {**server.choices, "parts": [{"type": "text", "text": text}]}
+        reply = asyncio.ensure_future(server.post(f"{self._path}/message", body))
+        try:
+            await asyncio.wait([reply])
+        except asyncio.CancelledError:
+            await self._abort(reply)
+            raise
+        return reply.result()
+
+    async def _abort(self, reply: asyncio.Future[Answer]) -> None:
+        """Hanging up does not stop opencode, nor does an abort that overtakes its message."""
+        try:
+            async with asyncio.timeout(ABORT_PATIENCE):
+                while True:
+                    await self._server.post(f"{self._path}/abort", {})
+                    if (await asyncio.wait([reply], timeout=0.25))[0]:
+                        return
+        except (TimeoutError, StateError):
+            logging.getLogger("maa_notebook").warning(
+                "opencode at %s did not confirm that it stopped, and may still be working.", self._server.url
+            )
+        finally:
+            reply.cancel()
+            await asyncio.gather(reply, return_exceptions=True)
