@@ -26,7 +26,20 @@ NUMBERS = {
     "required": ["a", "b"],
     "additionalProperties": False,
 }
-NAMES = "add files.read files_read send_message draw fail refuse die hang progress whoami structured".split()
+NAMES = [
+    "add",
+    "files.read",
+    "files_read",
+    "send_message",
+    "draw",
+    "fail",
+    "refuse",
+    "die",
+    "hang",
+    "progress",
+    "whoami",
+    "structured",
+]
 hanging, cancelled = asyncio.Event(), asyncio.Event()
 
 

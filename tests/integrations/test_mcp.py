@@ -101,7 +101,7 @@ async def test_a_person_is_asked_only_about_valid_arguments_and_edits_are_checke
 
 
 async def test_tools_need_a_yes_unless_the_user_says_otherwise(client):
-    tools = [client["draw"], tool(require_confirmation=False)(client["add"])]
+    tools = [tool(client["draw"], timeout=5), tool(require_confirmation=False)(client["add"])]
     _, done = await outcomes(tools, batch(calls("draw"), calls("add", a=1, b=2)), tool_confirmation="ask")
     assert [event.status for event in done] == ["denied", "done"]
 
@@ -143,7 +143,7 @@ async def test_an_interrupt_cancels_the_call_on_the_server(client):
 
 async def test_two_servers_need_a_prefix(client, url):
     async with MCPClient(url, headers=LOGIN, prefix="b_", require_confirmation=False) as second:
-        with pytest.raises(ValueError, match="called add. Give its server a prefix="):
+        with pytest.raises(ValueError, match=r"called add\. Give its server a prefix="):
             agent("a", tools=[*client.tools, *client.tools])
         _, done = await outcomes([*client, *second], calls("b_add", a=2, b=2), tool_confirmation="ask")
     assert done[0].result == "4"

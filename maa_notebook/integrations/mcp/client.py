@@ -18,6 +18,8 @@ from .names import tool_names
 from .targets import target_of
 
 if TYPE_CHECKING:
+    from mcp import types
+
     from .connection import Connection
 
 Tool = Callable[..., Awaitable[Any]]
@@ -72,13 +74,19 @@ class MCPClient(Service["Connection"]):
         assert self._owner is not None
         # Running the cell again must not pile up servers. A client lives as long as any of its tools.
         weakref.finalize(self, self._owner.stop)
-        listed = self._owner.opened.result().tools
+        try:
+            self._adopt(self._owner.opened.result().tools)
+        except Exception:
+            await self.stop()
+            raise
+        return self
+
+    def _adopt(self, listed: Mapping[str, "types.Tool"]) -> None:
         self._tools = {}
         for theirs, ours in tool_names(listed, self._prefix).items():
             about, run = listed[theirs], functools.partial(self._call, theirs)
             made = tool_from_schema(ours, about.description or about.title or "", about.input_schema, run)
             self._tools[ours] = self._with_options(made)
-        return self
 
     @property
     def tools(self) -> list[Tool]:
