@@ -109,7 +109,8 @@ class PermissionTable(MutableMapping[Key, Permission]):
             raise UsageError(f"{clip(repr(key))} cannot be the names of an agent and a tool. Check them.")
         if value not in ("allow", "deny"):
             raise UsageError(
-                f"A permission is 'allow' or 'deny', not {value!r}. To be asked again, `del` the rule."
+                f"A permission is 'allow' or 'deny', not {clip(repr(value))}, as given for {key!r}. "
+                "To be asked again, `del` the rule."
             )
         if key not in self._rules:
             check_spelling(self._log.state, None if key[0] == EVERYONE else key[0], key[1])

@@ -2,6 +2,7 @@
 
 import contextlib
 import enum
+import threading
 import webbrowser
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -127,7 +128,7 @@ class MultiAgentWeb(Strict):
     def open(self) -> None:
         """Show the page in this computer's browser, without printing the token."""
         self._running_server().expect_page()
-        if not webbrowser.open(self._one_time_url()):
+        if not _open_in_browser(self._one_time_url()):
             raise StateError(
                 f"This computer has no browser to open. Forward port {self.port} to yours, and open the "
                 "address in this console's `url`. If you print it, clear that output before saving."
@@ -162,3 +163,12 @@ class MultiAgentWeb(Strict):
     def __repr__(self) -> str:
         where = "stopped" if self._server is None else f"at {self.base_url}; open() shows the page"
         return f"<MultiAgentWeb of {self._env.name!r}, {where}>"
+
+
+def _open_in_browser(url: str) -> bool:
+    """Some browsers return only when they close, and the loop must be free to serve them meanwhile."""
+    outcome: list[bool] = []
+    opener = threading.Thread(target=lambda: outcome.append(webbrowser.open(url)), daemon=True)
+    opener.start()
+    opener.join(timeout=1)
+    return outcome != [False]

@@ -7,8 +7,8 @@ from contextvars import Context
 
 from ..core import events as ev
 from ..core.frozen import Json
+from ..runtime.log import Log
 from ..runtime.loops import call_soon
-from ..runtime.scheduler import Scheduler
 from ..runtime.settled import limit_advice
 from ..ui.presenter import FRAME_SECONDS
 from . import protocol
@@ -22,9 +22,9 @@ class Feed:
     Pieces of one reply that fall in the same frame travel as one chunk. Use it inside a transaction.
     """
 
-    def __init__(self, scheduler: Scheduler, id_prefix: str, publish: Callable[[Json], None]) -> None:
-        self._scheduler, self._id_prefix, self._publish = scheduler, id_prefix, publish
-        self._log, self._state = scheduler.log, scheduler.log.state
+    def __init__(self, log: Log, id_prefix: str, publish: Callable[[Json], None]) -> None:
+        self._log, self._state = log, log.state
+        self._id_prefix, self._publish = id_prefix, publish
         self._loop = asyncio.get_running_loop()
         self._unsent: deque[Json | ev.Chunk] = deque()
         self._due = self._changed = False
@@ -56,7 +56,7 @@ class Feed:
             "type": "init",
             "agents": list(state.agents),
             "messages": list(map(protocol.message, state.messages)),
-            **protocol.permissions(self._scheduler),
+            **protocol.permissions(self._state),
             "queues": protocol.queues(state),
         }
         yield from map(self._confirm, state.confirmations.values())
@@ -112,7 +112,7 @@ class Feed:
         return updates
 
     def _permissions(self) -> Json:
-        return {"type": "permissions", **protocol.permissions(self._scheduler)}
+        return {"type": "permissions", **protocol.permissions(self._state)}
 
     def _queues(self) -> Json:
         return {"type": "queues", "queues": protocol.queues(self._state)}

@@ -56,5 +56,6 @@ class Pages:
             send(self._views, {"type": "state", "state": changes})
 
     def _send(self, update: Json) -> None:
-        addressee = update.get("view")
-        send((client for client, view in self._views.items() if view and addressee in (None, view)), update)
+        # A fork's update may come on another thread, hence the copy.
+        addressee, views = update.get("view"), self._views.copy()
+        send((client for client, view in views.items() if view and addressee in (None, view)), update)

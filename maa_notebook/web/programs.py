@@ -38,7 +38,7 @@ class Programs:
 
     def join(self, client: Client) -> None:
         with self._log:
-            self._feed = self._feed or Feed(self._scheduler, self._id_prefix, self._publish)
+            self._feed = self._feed or Feed(self._log, self._id_prefix, self._publish)
             self._feed.flush()
             for update in self._feed.greeting():
                 send([client], update)

@@ -5,14 +5,13 @@ from typing import Literal, TypeVar
 import msgspec
 
 from ..core.errors import UsageError
-from ..core.events import Permission, Policy, snake_case
+from ..core.events import Permission, Policy, Profile, snake_case
 from ..core.frozen import Json
 from ..core.messages import Message
 from ..core.names import EVERYONE, unknown_name
 from ..core.spelling import suggest
 from ..core.state import State
 from ..core.text import clip
-from ..runtime.scheduler import Scheduler
 
 R = TypeVar("R", bound="Request")
 
@@ -89,25 +88,21 @@ def queues(state: State) -> Json:
     }
 
 
-def permissions(scheduler: Scheduler) -> Json:
+def permissions(state: State) -> Json:
     """The protocol has no "*", so each agent is listed with the rules that hold for it."""
-    state = scheduler.log.state
     rules: dict[str, dict[str, Permission]] = {}
     for (agent, tool), value in state.permissions.items():
         for name in state.agents if agent == EVERYONE else [agent]:
             if rules.setdefault(name, {}).get(tool) != "deny":
                 rules[name][tool] = value
-    confirmable = {
-        name: [
-            {"name": tool, "description": _description(scheduler, name, tool)}
-            for tool in agent.profile.confirmable
-        ]
-        for name, agent in state.agents.items()
-    }
+    confirmable = {name: _confirmable_tools(agent.profile) for name, agent in state.agents.items()}
     return {"permissions": rules, "confirmable_tools": confirmable}
 
 
-def _description(scheduler: Scheduler, agent: str, name: str) -> str:
-    # An environment that was loaded from a file may know a tool by name only.
-    tool = scheduler.seats[agent].tools.get(name)
-    return "" if tool is None else str(tool.schema["function"].get("description", ""))
+def _confirmable_tools(profile: Profile) -> list[Json]:
+    functions = (schema["function"] for schema in profile.schemas)
+    return [
+        {"name": function["name"], "description": function.get("description", "")}
+        for function in functions
+        if function["name"] in profile.confirmable
+    ]

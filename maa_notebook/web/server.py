@@ -16,6 +16,7 @@ from ..core.errors import StateError
 from ..core.secrets import MASK
 from ..runtime.environment import MultiAgentEnvironment
 from ..runtime.loops import call_on
+from ..ui.presenter import FRAME_SECONDS
 from .access import Access
 from .guard import Guard
 from .pages import Pages
@@ -99,6 +100,7 @@ class _GuestServer(uvicorn.Server):
         self.ready.set_result(None)
         with contextlib.suppress(asyncio.CancelledError):  # A loop that closes also gets a tidy end.
             await self.stopping.wait()
+            await asyncio.sleep(2 * FRAME_SECONDS)  # for the last frame to go out
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         impatience = asyncio.get_running_loop().call_later(FAREWELL_SECONDS, self.abort_connections)
@@ -115,7 +117,9 @@ class _GuestServer(uvicorn.Server):
 def _listen(host: str, port: int) -> socket.socket:
     """Bind here, since uvicorn would answer a failure with sys.exit."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise StateError(
@@ -126,6 +130,9 @@ def _listen(host: str, port: int) -> socket.socket:
             f"The console cannot listen on {host}, port {port}: {error.strerror or error}. "
             "Check `host` and `port`."
         ) from None
+    # asyncio sets this only on sockets of its own making. Without it, a small answer can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 def _hide_credentials(record: logging.LogRecord) -> bool:

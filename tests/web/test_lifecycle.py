@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import webbrowser
 
 import pytest
@@ -86,6 +87,24 @@ async def test_open_without_a_browser_says_what_to_do(console, monkeypatch):
     monkeypatch.setattr(webbrowser, "open", lambda _link: False)
     with pytest.raises(MaaError, match=f"Forward port {console.web.port}"):
         console.web.open()
+
+
+async def test_open_does_not_wait_for_the_browser_to_close(console, monkeypatch):
+    closed = threading.Event()
+    monkeypatch.setattr(webbrowser, "open", lambda _link: closed.wait())
+    console.web.open()
+    assert (await console.request("GET", "/health"))[0] == 200
+    closed.set()
+
+
+async def test_clients_hear_the_end_of_a_run_that_stop_follows_at_once(serve):
+    console = await serve(room(agent("alice", ["One two three."], delay=0.001)))
+    program = await console.program()
+    console.env.predict("Go")
+    await console.env.settle()
+    await console.web.stop()
+    await program.next("turn_end")
+    assert program.text("alice") == "One two three."
 
 
 async def test_a_busy_port_gives_a_clear_error():

@@ -8,10 +8,8 @@ async def test_a_page_gets_the_whole_state_and_then_only_what_changes(console):
     state = page.heard[0]["state"]
     assert (state["name"], state["paused"], state["selected"]) == ("room", False, None)
     console.env.name = "studio"
-    assert await page.next("state", lambda update: "name" in update["state"]) == {
-        "type": "state",
-        "state": {"name": "studio"},
-    }
+    changes = (await page.next("state", lambda update: "name" in update["state"]))["state"]
+    assert changes["name"] == "studio" and not {"agents", "paused", "permissions"} & changes.keys()
 
 
 async def test_an_answer_goes_only_to_the_page_that_asked(console):
@@ -21,6 +19,14 @@ async def test_an_answer_goes_only_to_the_page_that_asked(console):
     await second.send("instruct", view="second", content="Go", agent="alice")
     await first.next("frame")
     assert (len(first.all("snapshot")), first.all("refusal")) == (1, [])
+
+
+async def test_a_forks_commands_and_updates_pass_through(console):
+    console.env.fork().name = "what if"
+    page = await console.page()
+    await page.send("branch", view="page", branch=0, command={"type": "hello", "view": "inner"})
+    await page.next("branch", lambda envelope: envelope["update"]["type"] == "snapshot")
+    assert page.all("branch")[0]["update"]["state"]["name"] == "what if"
 
 
 async def test_a_page_that_is_back_still_counts_when_its_old_socket_closes(console):

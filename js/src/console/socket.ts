@@ -1,6 +1,7 @@
 /** A transport over a WebSocket that comes back by itself. It passes on updates of any type. */
 
 import type { Command, Transport, Update } from "../protocol";
+import { addressedLike, opened } from "./envelopes";
 import { words } from "./words";
 
 export type Link = "open" | "lost" | "no token" | "wrong token";
@@ -15,8 +16,8 @@ export class SocketTransport implements Transport {
   #socket: WebSocket | null = null;
   #retry: ReturnType<typeof setTimeout> | undefined;
   #retryMs = FIRST_RETRY_MS;
-  /** Said again on each new socket, which brings a snapshot. */
-  #hello: Command | null = null;
+  /** By view. They are said again on each new socket, which brings a snapshot. */
+  readonly #hellos = new Map<string, Command>();
   /** The latest instruction, until Python has taken or refused it. */
   #inDoubt: Command | null = null;
 
@@ -32,11 +33,13 @@ export class SocketTransport implements Transport {
 
   /** A command is never kept for later: by then it could mean something else. */
   send(command: Command): void {
-    if (command.type === "hello") this.#hello = command;
+    const { type, view } = opened(command, "command");
+    if (type === "hello") this.#hellos.set(view, command);
+    if (type === "bye") this.#hellos.delete(view);
     if (this.#socket?.readyState === WebSocket.OPEN) {
-      if (command.type === "instruct") this.#inDoubt = command;
+      if (type === "instruct") this.#inDoubt = command;
       this.#socket.send(JSON.stringify(command));
-    } else if (command.type !== "hello" && command.type !== "bye") {
+    } else if (type !== "hello" && type !== "bye") {
       this.#refuse(command, words.offline);
     }
   }
@@ -55,7 +58,7 @@ export class SocketTransport implements Transport {
     socket.onopen = () => {
       this.#retryMs = FIRST_RETRY_MS;
       this.#report("open");
-      if (this.#hello) this.send(this.#hello);
+      for (const hello of this.#hellos.values()) this.send(hello);
     };
     socket.onmessage = ({ data }) => this.#deliver(JSON.parse(data));
     socket.onclose = () => this.#recover(socket);
@@ -78,13 +81,15 @@ export class SocketTransport implements Transport {
     return new URL(`${path}?${new URLSearchParams({ token: this.#token })}`, location.href).href;
   }
 
-  #refuse({ type, view }: Command, message: string): void {
-    this.#deliver({ type: "refusal", view, command: type, message });
+  #refuse(command: Command, message: string): void {
+    const { type, view } = opened(command, "command");
+    this.#deliver(addressedLike(command, { type: "refusal", view, command: type, message }));
   }
 
   #deliver(update: Update): void {
-    const taken = update.type === "frame" && update.messages.some(({ role }) => role === "user");
-    if (taken || (update.type === "refusal" && update.command === "instruct")) this.#inDoubt = null;
+    const news = opened(update, "update");
+    const taken = news.type === "frame" && news.messages.some(({ role }) => role === "user");
+    if (taken || (news.type === "refusal" && news.command === "instruct")) this.#inDoubt = null;
     for (const listener of this.#listeners) listener(update);
   }
 }
