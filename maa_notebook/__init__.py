@@ -7,6 +7,8 @@ from .core.limits import Limits
 from .core.messages import Message
 from .core.spelling import unknown_attribute
 from .llm import LLM, ScriptedLLM
+from .runs.comparison import compare
+from .runs.sweeps import last_sweep, sweep, sweep_sync
 from .runtime.agent import Agent
 from .runtime.base_agent import BaseAgent
 from .runtime.bus import MessageBus
@@ -33,9 +35,13 @@ __all__ = [
     "Result",
     "ScriptedLLM",
     "Step",
+    "compare",
+    "last_sweep",
     "pipeline",
     "ring",
     "star",
+    "sweep",
+    "sweep_sync",
     "tool",
 ]
 

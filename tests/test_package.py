@@ -26,6 +26,7 @@ def test_public_names():
             "pipeline",
         ),
         "MultiAgentWeb",
+        *("sweep", "sweep_sync", "last_sweep", "compare"),
     }
     with pytest.raises(AttributeError, match="Did you mean 'Agent'"):
         _ = maa_notebook.Agents
@@ -40,7 +41,7 @@ before = patchable()
 import maa_notebook
 assert patchable() == before
 heavy = {"openai", "aiohttp", "pydantic", "ipywidgets", "anywidget", "IPython", "nest_asyncio2", "numpy"}
-heavy |= {"fastapi", "starlette", "uvicorn", "websockets"}
+heavy |= {"fastapi", "starlette", "uvicorn", "websockets", "pandas", "cloudpickle", "opentelemetry"}
 assert not heavy & sys.modules.keys(), heavy & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env={"HOME": str(tmp_path)}, check=True)

@@ -1,12 +1,5 @@
 """Say how to install an extra that is missing."""
 
-import importlib.util
+from ..runtime.extras import require_extra
 
-from ..core.errors import StateError
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if not all(map(importlib.util.find_spec, modules)):
-        raise StateError(
-            f'This needs the extra "{extra}". In the project\'s folder, run: pip install ".[{extra}]"'
-        )
+__all__ = ["require_extra"]

@@ -37,6 +37,8 @@ from .tools import checked_seconds
 from .traits import Observable, trait
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from ..runs.notices import Notice, Watcher
     from ..runs.recorder import Fingerprint, Recorder
     from ..ui.widget import RoomWidget
@@ -411,6 +413,18 @@ class MultiAgentEnvironment(Observable):
             self._own_file = recorder.Fingerprint.of(file)
         elif self._recorder and not self._recorder.up_to_date:
             raise UsageError(f"{file} is this run's log, which cannot be written now. Save to another path.")
+
+    def to_dataframe(self, kind: str = "messages") -> "DataFrame":
+        """Return the "messages", "llm_calls", "tool_calls" or "events", indexed by position in `events`."""
+        from ..runs.tables import to_dataframe
+
+        return to_dataframe(self.events, kind)
+
+    def export_html(self, path: PathLike) -> None:
+        """Write the run as one read-only page, which needs no Python and no network."""
+        from ..ui.export import export_html
+
+        export_html(self, path)
 
     @staticmethod
     @checks_keywords

@@ -1,0 +1,283 @@
+"""Report a run as OpenTelemetry spans that follow the GenAI semantic conventions."""
+
+import json
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from ..core import events as ev
+from ..core import requests
+from ..core.errors import DefinitionError
+from ..core.frozen import Json
+from ..core.history import assistant_turn, calls_of, parse_arguments, text_of
+from ..core.replies import Reply
+from ..core.spelling import checks_keywords
+from ..core.text import clip
+from ..runs.calls import Calls, ModelCall, ToolUse
+from ..runtime import conversation
+from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from ..runtime.extras import require_extra
+from ..runtime.log import Log, Unsubscribe
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span, TracerProvider
+
+# By their names in a request body: the attribute, and the type that the conventions give it.
+_REQUEST_FIELDS: dict[str, tuple[str, type]] = {
+    **{name: (name, float) for name in ("temperature", "top_p", "frequency_penalty", "presence_penalty")},
+    **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens"), ("max_tokens", int)),
+    "seed": ("seed", int),
+}
+LONGEST_TOOL_NAME = 64  # A model can call a tool by any text.
+
+
+@checks_keywords
+def instrument(
+    env: MultiAgentEnvironment,
+    tracer_provider: "TracerProvider | None" = None,
+    *,
+    content: bool = False,
+    past: bool = False,
+) -> Unsubscribe:
+    """Make a span of each turn, model call and tool call. Returns a function that stops this.
+
+    Args:
+        tracer_provider: default: OpenTelemetry's global one.
+        content: also record prompts, replies, tool arguments, results and the text of errors.
+        past: also report what has happened already, with its own times, as for a loaded run.
+    """
+    if not isinstance(env, MultiAgentEnvironment):
+        raise DefinitionError(f"instrument() takes an environment, not {type(env).__name__}.")
+    if not isinstance(content, bool):
+        raise DefinitionError(f"content is True or False, not {content!r}.")
+    require_extra("otel", "opentelemetry")
+    log = scheduler_of(env).log
+    with log:
+        spans = _Spans(log, tracer_provider, content)
+        spans.catch_up(report=past)
+        unsubscribe = log.listen(ev.Event, lambda _event: spans.catch_up(report=True))
+
+    def stop() -> None:
+        with log:
+            unsubscribe()
+            spans.end_all()
+
+    return stop
+
+
+class _Spans:
+    """A turn is the child of the `send_message` call that began it, so one instruction makes one trace."""
+
+    def __init__(self, log: Log, provider: "TracerProvider | None", content: bool) -> None:
+        from opentelemetry import trace
+
+        self._log, self._content, self._api = log, content, trace
+        self._tracer = trace.get_tracer("maa_notebook", tracer_provider=provider)
+        self._calls = Calls()
+        self._time = 0  # of the latest event, in nanoseconds
+        self._workflow: Span | None = None
+        self._turns: dict[str, Span] = {}
+        self._steps: dict[int, Span] = {}  # by the call's first event
+        self._generating: dict[str, Span] = {}
+        self._senders: dict[int, Span] = {}  # by message id
+        self._bodies: defaultdict[str, Json] = defaultdict(dict)
+        self._servers: dict[str, Json] = {}
+
+    def catch_up(self, report: bool) -> None:
+        for event in self._log.events[self._calls.count :]:
+            self._remember(event)
+            changed = self._calls.apply(event)
+            if report:
+                self._report(event, changed)
+
+    def end_all(self) -> None:
+        for span in [*self._steps.values(), *self._turns.values(), *filter(None, [self._workflow])]:
+            span.end(self._time)
+        self._steps, self._turns, self._generating, self._workflow = {}, {}, {}, None
+
+    def _remember(self, event: ev.Event) -> None:
+        if isinstance(event, ev.RequestSent):
+            requests.rebuild([event], self._bodies[event.agent])
+        elif isinstance(event, ev.AgentAdded | ev.AgentChanged):
+            binding = self._log.bindings.get(self._calls.count)
+            url = urlsplit(getattr(binding and binding.llm, "base_url", ""))
+            port = url.port or (443 if url.scheme == "https" else 80)
+            self._servers[event.agent] = (
+                {"server.address": url.hostname, "server.port": port} if url.hostname else {}
+            )
+
+    def _report(self, event: ev.Event, changed: list[ModelCall | ToolUse]) -> None:
+        # A fork or a load comes at any later time, which is no part of what ran then.
+        if not (isinstance(event, ev.Reopened) or getattr(event, "status", None) == "unknown"):
+            self._time = int(event.time * 1e9)
+        sender = None
+        match event:
+            case ev.OrchestrationStarted():
+                name = self._calls.state.settings.name
+                around = self._api.get_current_span()
+                self._workflow = self._start("invoke_workflow", name, around, {"gen_ai.workflow.name": name})
+            case ev.OrchestrationEnded() if self._workflow is not None:
+                self._workflow.end(self._time)
+                self._workflow = None
+            case ev.RunStarted() | ev.Asked():
+                self._turn(event.agent)
+            case ev.ModelCallStarted():
+                self._turn(event.agent, event.mail)
+            case ev.RequestSent() if event.agent in self._generating:
+                self._generating[event.agent].set_attributes(self._request(event.agent))
+            case ev.ModelCallRetrying() if event.agent in self._generating:
+                self._generating[event.agent].add_event(
+                    "maa_notebook.retry", {"delay": event.delay}, self._time
+                )
+        for call in changed:
+            sender = self._report_model(call) if isinstance(call, ModelCall) else self._report_tool(call)
+        if isinstance(event, ev.MessageSent):
+            origin = (
+                sender
+                or self._turns.get(event.message.sender)
+                or self._workflow
+                or self._api.get_current_span()
+            )
+            if origin.get_span_context().is_valid:
+                # Only its ids are needed later, and the span itself may hold much text.
+                self._senders[event.message.id] = self._api.NonRecordingSpan(origin.get_span_context())
+        if isinstance(event, ev.Reopened):
+            self.end_all()
+        elif (name := getattr(event, "agent", "")) in self._turns:
+            self._end_turn_if_over(name, event)
+
+    def _turn(self, name: str, mail: tuple[int, ...] = ()) -> "Span":
+        senders = [self._senders[number] for number in mail if number in self._senders]
+        if name not in self._turns:
+            parent = senders.pop(0) if senders else self._workflow
+            self._turns[name] = self._start("invoke_agent", name, parent, {"gen_ai.agent.name": name})
+        for sender in senders:
+            self._turns[name].add_link(sender.get_span_context())
+        return self._turns[name]
+
+    def _end_turn_if_over(self, name: str, event: ev.Event) -> None:
+        agent = self._calls.state.agents.get(name)
+        if agent and (agent.in_run or agent.running or (agent.in_turn and not agent.error)):
+            return
+        span = self._turns.pop(name)
+        if isinstance(event, ev.Interrupted):
+            self._fail(span, "interrupted", None)
+        elif agent and agent.error:
+            self._fail(
+                span, "timeout" if getattr(event, "status", "") == "timeout" else "failed", agent.error
+            )
+        span.end(self._time)
+
+    def _report_model(self, call: ModelCall) -> "Span | None":
+        if call.status == "running":
+            scripted = self._calls.state.agents[call.agent].profile.scripted
+            attributes = {
+                "gen_ai.provider.name": "scripted" if scripted else "openai",
+                "gen_ai.request.model": call.model,
+                "gen_ai.request.stream": True,
+                "gen_ai.agent.name": call.agent,
+                **self._servers[call.agent],
+            }
+            span = self._start("chat", call.model, self._turn(call.agent), attributes, remote=not scripted)
+            self._steps[call.event] = self._generating[call.agent] = span
+        elif call.event in self._steps:
+            span = self._steps.pop(call.event)
+            del self._generating[call.agent]
+            if call.status == "done":
+                span.set_attributes(self._response(call))
+            else:
+                self._fail(span, call.status, call.error)
+            span.end(self._time)
+        return None
+
+    def _report_tool(self, use: ToolUse) -> "Span":
+        if use.event not in self._steps:
+            name = clip(use.call.name, LONGEST_TOOL_NAME)
+            attributes = {
+                "gen_ai.tool.name": name,
+                "gen_ai.tool.type": "function",
+                "gen_ai.tool.call.id": use.call.id,
+                "gen_ai.agent.name": use.agent,
+                **({"gen_ai.tool.call.arguments": use.call.arguments} if self._content else {}),
+            }
+            self._steps[use.event] = self._start("execute_tool", name, self._turn(use.agent), attributes)
+        if use.status == "running":
+            return self._steps[use.event]
+        span = self._steps.pop(use.event)
+        if use.status != "done":
+            self._fail(span, use.status, use.result)
+        elif self._content:
+            span.set_attribute("gen_ai.tool.call.result", use.result or "")
+        span.end(self._time)
+        return span
+
+    def _start(
+        self, operation: str, subject: str, parent: "Span | None", attributes: Json, remote: bool = False
+    ) -> "Span":
+        api = self._api
+        return self._tracer.start_span(
+            f"{operation} {subject}",
+            api.set_span_in_context(parent or api.INVALID_SPAN),
+            api.SpanKind.CLIENT if remote else api.SpanKind.INTERNAL,
+            {"gen_ai.operation.name": operation, **attributes},
+            start_time=self._time,
+        )
+
+    def _fail(self, span: "Span", kind: str, why: str | None) -> None:
+        span.set_attribute("error.type", kind)
+        # An error can quote a prompt or an argument.
+        span.set_status(self._api.StatusCode.ERROR, why if self._content else None)
+
+    def _request(self, name: str) -> Json:
+        body, agent = self._bodies[name], self._calls.state.agents[name]
+        attributes: Json = {
+            f"gen_ai.request.{attribute}": kind(body[field])
+            for field, (attribute, kind) in _REQUEST_FIELDS.items()
+            if isinstance(body.get(field), int | float)
+        }
+        if self._content and agent.running == "model":
+            attributes["gen_ai.input.messages"] = _json(
+                [_message(turn) for turn in conversation.messages_for(agent)]
+            )
+        return attributes
+
+    def _response(self, call: ModelCall) -> Json:
+        reply = call.reply
+        finish = "tool_call" if reply.calls and reply.finish == "stop" else reply.finish
+        attributes: Json = {"gen_ai.response.finish_reasons": [finish]}
+        if not reply.usage.estimated:  # A guess would pass for a billed count.
+            attributes["gen_ai.usage.input_tokens"] = reply.usage.prompt_tokens
+            attributes["gen_ai.usage.output_tokens"] = reply.usage.completion_tokens
+        if call.first_chunk_seconds is not None:
+            attributes["gen_ai.response.time_to_first_chunk"] = call.first_chunk_seconds
+        if self._content:
+            attributes["gen_ai.output.messages"] = _json([{**_answer(reply), "finish_reason": finish}])
+        return attributes
+
+
+def _answer(reply: Reply) -> Json:
+    message = _message(assistant_turn(reply))
+    thoughts = [{"type": "reasoning", "content": reply.reasoning}] if reply.reasoning else []
+    return {**message, "parts": [*thoughts, *message["parts"]]}
+
+
+def _message(turn: Json) -> Json:
+    """Put a chat turn in the conventions' form. Images stay out."""
+    if turn["role"] == "tool":
+        parts = [{"type": "tool_call_response", "id": turn["tool_call_id"], "response": text_of(turn)}]
+    else:
+        parts = [{"type": "text", "content": text_of(turn)}] if text_of(turn) else []
+        parts += (
+            {
+                "type": "tool_call",
+                "id": call.id,
+                "name": call.name,
+                "arguments": parse_arguments(call.arguments),
+            }
+            for call in calls_of(turn)
+        )
+    return {"role": turn["role"], "parts": parts}
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,152 @@
+"""Run a team once for each point of a grid."""
+
+import asyncio
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+from ...core.errors import DefinitionError, StateError, UsageError
+from ...core.spelling import checks_keywords
+from ...runtime import cells
+from ...runtime.blocking import twin, wake_on_signals
+from ...runtime.environment import MultiAgentEnvironment, PathLike
+from ...runtime.extras import require_extra
+from ...runtime.tools import checked_seconds
+from .. import logfile
+from .folder import Folder
+from .grid import Grid, Point, check_fit, combinations
+from .places import InExecutor, OnLoop
+from .progress import Progress
+from .rows import Rows
+from .trial import Recipe
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_latest: Rows | None = None
+
+
+@checks_keywords
+async def sweep(
+    build: Callable[..., Any],
+    grid: Grid,
+    repeats: int = 1,
+    executor: Executor | None = None,
+    *,
+    score: Callable[[MultiAgentEnvironment], Any] | None = None,
+    concurrency: int = 8,
+    llm_calls: int | None = 10_000,
+    timeout: float | None = None,
+    folder: PathLike | None = None,
+    progress: bool = True,
+) -> "DataFrame":
+    """Settle `build(**params)` for each point of `grid`, and return a row for each run, failed ones too.
+
+    Args:
+        build: returns a new environment that has its instruction, or a fork. If it has a parameter
+            `repeat`, it also gets that number.
+        grid: a dict of lists, of which each combination is run, or a list of dicts.
+        executor: any `concurrent.futures.Executor`. Without one, the runs share the running loop.
+        score: gets each settled environment, and returns a value or a dict of columns.
+        concurrency: runs at once.
+        llm_calls: model calls, by all runs together. `None` turns this limit off.
+        timeout: seconds for each run.
+        folder: keeps each finished run. The same call again makes only those that are missing.
+        progress: show a progress bar.
+    """
+    global _latest
+    _check_functions(build, score, executor)
+    repeats, concurrency = _whole(repeats, "repeats", 1), _whole(concurrency, "concurrency", 1)
+    budget = math.inf if llm_calls is None else _whole(llm_calls, "llm_calls", 0)
+    recipe, found = Recipe(build, score, checked_seconds(timeout, "timeout")), combinations(grid, repeats)
+    check_fit(build, found)
+    require_extra("pandas", "pandas", "cloudpickle")
+    path = None if folder is None else logfile.as_path(folder)
+    place = (
+        OnLoop(recipe, budget)
+        if executor is None
+        else InExecutor(executor, recipe, found, budget, concurrency, path)
+    )
+    points = [
+        Point(n, repeat, params)
+        for (n, params), repeat in itertools.product(enumerate(found), range(repeats))
+    ]
+    job = _Sweep(place, None if path is None else Folder(path, found), Progress(len(points), progress))
+    _latest = job.rows
+    await job.run(points, concurrency)
+    return job.rows.to_dataframe()
+
+
+sweep_sync = twin(sweep)
+
+
+def last_sweep() -> "DataFrame":
+    """Return the rows that the latest sweep has finished, also while it runs or after the stop button."""
+    if _latest is None:
+        raise StateError("There has been no sweep yet. First `await sweep(build, grid)`.")
+    return _latest.to_dataframe()
+
+
+class _Sweep:
+    def __init__(self, place: OnLoop | InExecutor, folder: Folder | None, progress: Progress) -> None:
+        self._place, self._folder, self._progress = place, folder, progress
+        self.rows = Rows()
+
+    async def run(self, points: list[Point], concurrency: int) -> None:
+        if cells.kernel_shell():
+            wake_on_signals(asyncio.get_running_loop())
+        try:
+            missing = [(index, point) for index, point in enumerate(points) if not self._recall(index, point)]
+            queue = iter(missing)
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(min(concurrency, len(missing))):
+                    tasks.create_task(self._work_through(queue))
+        except ExceptionGroup as failures:  # The folder cannot be written.
+            raise failures.exceptions[0] from None
+        finally:
+            if len(self.rows) < len(points):
+                self._place.stop()
+            self._progress.close()
+
+    def _recall(self, index: int, point: Point) -> bool:
+        if self._folder is None or (outcome := self._folder.finished(point)) is None:
+            return False
+        self.rows.add(index, point, outcome, self._folder.log_of(point))
+        self._progress.add(outcome, from_folder=True)
+        return True
+
+    async def _work_through(self, queue: Iterator[tuple[int, Point]]) -> None:
+        for index, point in queue:
+            outcome, file = await self._place.run(point), None
+            try:
+                if self._folder is not None:
+                    self._folder.keep(point, outcome)
+                    # The log of a run that will be made again is about to be overwritten.
+                    file = self._folder.log_of(point) if outcome.is_final else None
+            finally:
+                self.rows.add(index, point, outcome, file)
+                self._progress.add(outcome)
+            await asyncio.sleep(0)  # A run that fails at once never waits, and the stop button must get in.
+
+
+def _check_functions(build: object, score: object, executor: object) -> None:
+    if not callable(build):
+        raise DefinitionError(
+            f"build is a function that returns an environment, such as env.fork, not {type(build).__name__}."
+        )
+    if not (score is None or callable(score)):
+        raise DefinitionError(f"score is a function of the settled environment, not {type(score).__name__}.")
+    if not isinstance(executor, Executor | None):
+        raise DefinitionError(
+            f"executor is a concurrent.futures.Executor, not {type(executor).__name__}. "
+            "For Dask, pass client.get_executor()."
+        )
+
+
+def _whole(value: object, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise UsageError(f"{name} must be a whole number from {least}: {value!r}.")
+    return int(value)

@@ -1,0 +1,136 @@
+"""A run as pandas DataFrames."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..core import events as ev
+from ..core.costs import cost
+from ..core.frozen import thaw
+from ..core.names import unknown_name
+from ..runtime.extras import require_extra
+from .calls import Calls
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Events = Sequence[ev.Event]
+# Each column's dtype, and how to read it from an item. The dtypes hold when there are no rows, too.
+Columns = dict[str, tuple[str, Callable[[Any], object]]]
+
+
+def to_dataframe(events: Events, kind: str) -> "DataFrame":
+    tables = {"messages": _messages, "llm_calls": _llm_calls, "tool_calls": _tool_calls, "events": _events}
+    if not isinstance(kind, str) or kind not in tables:
+        raise unknown_name("table", kind, tables)
+    require_extra("pandas", "pandas")
+    return tables[kind](events)
+
+
+def _messages(events: Events) -> "DataFrame":
+    positions = [index for index, event in enumerate(events) if isinstance(event, ev.MessageSent)]
+    return _frame(
+        positions,
+        [events[index] for index in positions],
+        {
+            "time": ("time", lambda sent: sent.time),
+            "id": ("int64", lambda sent: sent.message.id),
+            "sender": ("text", lambda sent: sent.message.sender),
+            "recipient": ("text", lambda sent: sent.message.recipient),
+            "content": ("text", lambda sent: sent.message.content),
+            "role": ("text", lambda sent: sent.message.role),
+            "topic": ("text", lambda sent: sent.message.topic),
+            "payload": ("object", lambda sent: thaw(sent.message.payload)),
+            "images": ("int64", lambda sent: len(sent.message.attachments)),
+            "reached": ("object", lambda sent: sent.recipients),
+            "parent": ("Int64", lambda sent: sent.message.parent),
+            "depth": ("int64", lambda sent: sent.message.depth),
+        },
+    )
+
+
+def _llm_calls(events: Events) -> "DataFrame":
+    calls = Calls(events)
+    prices = calls.state.settings.prices
+    priced: Columns = {"cost": ("float64", lambda call: cost({call.model: call.reply.usage}, prices))}
+    return _frame(
+        [call.event for call in calls.of_models],
+        calls.of_models,
+        {
+            "time": ("time", lambda call: call.started),
+            "agent": ("text", lambda call: call.agent),
+            "model": ("text", lambda call: call.model),
+            "status": ("text", lambda call: call.status),
+            "text": ("text", lambda call: call.reply.text),
+            "reasoning": ("text", lambda call: call.reply.reasoning),
+            "tools": ("object", lambda call: tuple(wanted.name for wanted in call.reply.calls)),
+            "finish": ("text", lambda call: call.reply.finish if call.status == "done" else None),
+            "error": ("text", lambda call: call.error),
+            "summary": ("bool", lambda call: call.summary),
+            "retries": ("int64", lambda call: call.retries),
+            "prompt_tokens": ("int64", lambda call: call.reply.usage.prompt_tokens),
+            "completion_tokens": ("int64", lambda call: call.reply.usage.completion_tokens),
+            "estimated": ("bool", lambda call: call.reply.usage.estimated),
+            **(priced if prices else {}),
+            "first_chunk_seconds": ("float64", lambda call: call.first_chunk_seconds),
+            "seconds": ("float64", lambda call: call.seconds),
+        },
+    )
+
+
+def _tool_calls(events: Events) -> "DataFrame":
+    uses = Calls(events).of_tools
+    return _frame(
+        [use.event for use in uses],
+        uses,
+        {
+            "time": ("time", lambda use: events[use.event].time),
+            "agent": ("text", lambda use: use.agent),
+            "tool": ("text", lambda use: use.call.name),
+            "arguments": ("text", lambda use: use.call.arguments),
+            "status": ("text", lambda use: use.status),
+            "result": ("text", lambda use: use.result),
+            "printed": ("text", lambda use: use.output),
+            "confirmed": ("boolean", lambda use: use.confirmed),
+            "seconds": ("float64", lambda use: use.seconds),
+        },
+    )
+
+
+def _events(events: Events) -> "DataFrame":
+    return _frame(
+        range(len(events)),
+        events,
+        {
+            "time": ("time", lambda event: event.time),
+            "type": ("text", lambda event: event.type),
+            "agent": ("text", _actor),
+            "data": ("object", _own_fields),
+        },
+    )
+
+
+def _actor(event: ev.Event) -> str | None:
+    return event.message.sender if isinstance(event, ev.MessageSent) else getattr(event, "agent", None)
+
+
+def _own_fields(event: ev.Event) -> object:
+    fields = msgspec.structs.asdict(event)
+    return msgspec.to_builtins({name: fields[name] for name in fields if name not in ("time", "agent")})
+
+
+def _frame(positions: Iterable[int], items: Sequence[object], columns: Columns) -> "DataFrame":
+    """The index holds positions in `env.events`, so that a row leads to the place to fork at."""
+    import pandas as pd
+
+    index = pd.Index(list(positions), dtype="int64", name="event")
+
+    def column(dtype: str, read: Callable[[Any], object]) -> Any:
+        values: list[Any] = [read(item) for item in items]
+        if dtype == "time":
+            return pd.to_datetime(pd.Series(values, index, "float64"), unit="s", utc=True)
+        # Left to itself, pandas picks the text dtype of its own version.
+        return pd.Series(values, index, None if dtype == "text" else dtype)
+
+    return pd.DataFrame({name: column(*how) for name, how in columns.items()})
