@@ -39,6 +39,7 @@ async function widgetFiles() {
       { in: "src/widget.ts", out: "widget" },
       { in: "src/styles/index.css", out: "widget" },
     ],
+    charset: "utf8", // Escapes would double the size of the Chinese labels.
     banner: { js: "/* Built from js/. LICENSES.txt has the notices of the bundled packages. */" },
   });
   const scriptBytes = Buffer.byteLength(files["widget.js"]);

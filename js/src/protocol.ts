@@ -2,6 +2,8 @@
 
 /** All that the front end needs from its host. */
 export interface Transport {
+  /** No Python is behind it, so the app leaves out every control that would change the run. */
+  readonly readOnly?: boolean;
   send(command: Command): void;
   /** Calls `listener` at once with the whole state, then with each update. Returns a function that stops. */
   listen(listener: (update: Update) => void): () => void;
@@ -12,6 +14,11 @@ export interface Transport {
 export interface State {
   name: string;
   agents: AgentSummary[];
+  /** The length of the log. */
+  events: number;
+  /** The names of `env.forks`. */
+  forks: string[];
+  notices: Notice[];
   paused: boolean;
   /** Why the room is paused, or null while it is not. */
   pause: Pause | null;
@@ -47,6 +54,8 @@ export interface AgentSummary {
   /** Interrupt all holds this agent's mail until Resume, even though the room is not paused. */
   held: boolean;
   tokens: number;
+  /** In the currency of the user's prices, or null without them. */
+  cost: number | null;
   error: string | null;
   /** The error is a context overflow, which Compact can cure. */
   overflow: boolean;
@@ -57,9 +66,21 @@ export interface AgentSummary {
 export type LimitName = "llm_calls" | "depth" | "tool_rounds" | "tokens";
 
 export interface Pause {
-  /** "stop_button" is the kernel's. "superseded": the cell that made this room ran again. */
-  reason: "user" | "limit" | "breakpoint" | "stop_button" | "superseded";
-  /** The limit's name or the breakpoint's description, else empty. */
+  /**
+   * "stop_button" is the kernel's. "superseded": the cell that made this room ran again. "forked" and
+   * "loaded": it has not set off yet. "missing": `agent` needs `detail`. "log": its file cannot be written.
+   */
+  reason:
+    | "user"
+    | "limit"
+    | "breakpoint"
+    | "stop_button"
+    | "superseded"
+    | "forked"
+    | "loaded"
+    | "missing"
+    | "log";
+  /** The limit's name, the breakpoint's description, what is missing or why the write failed, else empty. */
   detail: string;
   /** The agent whose step met the limit or the breakpoint. */
   agent: string | null;
@@ -87,7 +108,22 @@ export interface Breakpoint {
 export interface Budget {
   llm_calls: number;
   tokens: number;
+  /** Of the whole run, or null without prices. */
+  cost: number | null;
   limits: Record<LimitName | "concurrency", number | null>;
+}
+
+export type Evidence = { message: number } | { agent: string; call: string };
+
+/** A sign of trouble. */
+export interface Notice {
+  kind: "repetition" | "failing_tool" | "unread_mail" | "unanswered";
+  /** For "unanswered": who answered in plain text, and who asked. */
+  agents: string[];
+  tool: string | null;
+  /** How much evidence there is. Only the first pieces are listed. */
+  count: number;
+  evidence: Evidence[];
 }
 
 export interface Confirmation {
@@ -131,12 +167,21 @@ export interface BusMessage {
   /** Seconds since the epoch. */
   time: number;
   depth: number;
+  /** Its index in the log. */
+  at: number;
 }
+
+/** The index in the log and the time at which an item took a status, which is "" for kinds with none. */
+export type Stage = [at: number, time: number, status: string];
 
 interface InPane {
   /** Unique in the room. A pane shows its items in the order of their ids. */
   id: number;
   agent: string;
+  /** When it appeared, and then each change of its status. */
+  trail: [Stage, ...Stage[]];
+  /** For each edit of a mail's `edited` or a tool's `arguments`: its index in the log, and the value before. */
+  edits?: [at: number, before: string | null][];
 }
 
 export interface MailItem extends InPane {
@@ -165,10 +210,22 @@ export interface ReplyItem extends InPane {
 
 export interface ToolItem extends InPane {
   kind: "tool";
+  /** The id of the call. */
+  call: string;
   name: string;
   /** Indented JSON or, if that is broken, what the model wrote. */
   arguments: string;
-  status: "pending" | "confirming" | "running" | "done" | "failed" | "denied" | "timeout" | "interrupted";
+  /** "unknown": it had started when the run was cut off, and was not repeated. */
+  status:
+    | "pending"
+    | "confirming"
+    | "running"
+    | "done"
+    | "failed"
+    | "denied"
+    | "timeout"
+    | "interrupted"
+    | "unknown";
   /** A sync tool that was interrupted or timed out and has not returned yet. */
   still_running: boolean;
   result: string;
@@ -260,6 +317,14 @@ export interface FetchedImage {
   url: string;
 }
 
+/** The fork that a view asked for is `env.forks[branch]`. */
+export interface Forked {
+  type: "forked";
+  view: string;
+  branch: number;
+  at: number;
+}
+
 /** A command failed, and changed nothing. */
 export interface Refusal {
   type: "refusal";
@@ -270,7 +335,14 @@ export interface Refusal {
 
 /** Every view hears every update, and ignores those that name another view. */
 export type Update =
-  { type: "state"; state: Partial<State> } | Frame | Snapshot | Inspection | FetchedImage | Refusal;
+  | { type: "state"; state: Partial<State> }
+  | Frame
+  | Snapshot
+  | Inspection
+  | FetchedImage
+  | Refusal
+  | Forked
+  | { type: "branch"; branch: number; update: Update };
 
 export type Action =
   /** Asks for a snapshot, and counts this view as someone who can answer confirmations. */
@@ -298,6 +370,10 @@ export type Action =
   | { type: "edit_mail"; agent: string; message: number; content: string | null }
   | { type: "add_breakpoint"; agent: string | null; tool: string | null; topic: string | null }
   | { type: "remove_breakpoint"; id: number }
+  /** Forks the run as of just after an index in the log. */
+  | { type: "fork"; at: number }
+  /** An envelope. Inside it, a view with an id of its own speaks this whole protocol with `env.forks[branch]`. */
+  | { type: "branch"; branch: number; command: Command }
   | { type: "inspect"; agent: string; request: number | null };
 
 /** `view` is a random id that each view picks for itself. */

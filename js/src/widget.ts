@@ -1,10 +1,13 @@
 /** The bundle's entry point: the app as an anywidget, and `mount` for a page with a transport of its own. */
 
+import { showExportedRun } from "./exported";
 import { mount } from "./mount";
 import type { Command, Transport, Update } from "./protocol";
 import { STATE_KEYS } from "./store/state";
 
 export { mount };
+
+showExportedRun();
 
 /** The part of anywidget's model that the app uses. */
 export interface Model {

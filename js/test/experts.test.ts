@@ -7,6 +7,7 @@ import { click, field, openTab, pane, show } from "./page";
 const run = (id: number, status: RunItem["status"], text: string): RunItem => ({
   id,
   agent: "alice",
+  trail: [[id, 0, status]],
   kind: "run",
   status,
   text,
@@ -17,7 +18,7 @@ const texts = (selector: string) =>
 test("a run shows its task, its prompt and its result as text", () => {
   show({ agents: [agent({ coded: true })] }, [
     run(1, "started", "<b>board</b>"),
-    { id: 2, agent: "alice", kind: "prompt", text: "Advise.", images: [] },
+    { id: 2, agent: "alice", trail: [[2, 0, ""]], kind: "prompt", text: "Advise.", images: [] },
     run(3, "ok", '{"n": 1}'),
     run(4, "timeout", "Too slow."),
   ]);

@@ -33,6 +33,7 @@ export const agent = withDefaults<AgentSummary>({
   queue: 0,
   held: false,
   tokens: 0,
+  cost: null,
   error: null,
   overflow: false,
   revision: 0,
@@ -51,11 +52,13 @@ export const message = withDefaults<BusMessage>({
   quiet: false,
   time: 0,
   depth: 0,
+  at: 0,
 });
 
 export const mail = withDefaults<MailItem>({
   id: 1,
   agent: "alice",
+  trail: [[0, 0, "read"]],
   kind: "mail",
   message: 1,
   status: "read",
@@ -65,6 +68,7 @@ export const mail = withDefaults<MailItem>({
 export const reply = withDefaults<ReplyItem>({
   id: 1,
   agent: "alice",
+  trail: [[0, 0, "streaming"]],
   kind: "reply",
   text: "",
   reasoning: "",
@@ -78,7 +82,9 @@ export const reply = withDefaults<ReplyItem>({
 export const toolCall = withDefaults<ToolItem>({
   id: 1,
   agent: "alice",
+  trail: [[0, 0, "running"]],
   kind: "tool",
+  call: "c1",
   name: "publish",
   arguments: "{}",
   status: "running",
@@ -148,6 +154,20 @@ export class FakePython implements Transport {
 
   loseFrame(): void {
     this.#frames++;
+  }
+
+  /** Returns the Python of one fork, which hears and speaks through this one's envelopes. */
+  branch(branch: number, state: Partial<State>): FakePython {
+    // Python says nothing of a fork's selection until there is one.
+    const fork = new FakePython({ ...state, selected: undefined });
+    Object.defineProperty(fork, "commands", {
+      get: () =>
+        this.commands.flatMap((sent) =>
+          sent.type === "branch" && sent.branch === branch ? sent.command : [],
+        ),
+    });
+    fork.listen((update) => this.emit({ type: "branch", branch, update }));
+    return fork;
   }
 
   refuse(command: Action["type"], why: string): void {

@@ -29,4 +29,5 @@ export const click = (name: string | RegExp) => fireEvent.click(screen.getByRole
 export const field = (name: string) => screen.getByRole<HTMLTextAreaElement>("textbox", { name });
 export const type = (name: string, value: string) => fireEvent.input(field(name), { target: { value } });
 export const openTab = (name: string) => fireEvent.click(screen.getByRole("tab", { name }));
+export const scrubTo = (value: number) => fireEvent.input(screen.getByRole("slider"), { target: { value } });
 export const range = (length: number) => Array.from({ length }, (_, index) => index);

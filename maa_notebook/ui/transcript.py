@@ -111,6 +111,9 @@ class Transcript:
         return item
 
     def _update(self, item: Json, **fields: Any) -> None:
+        for name in fields.keys() & {"edited", "arguments"}:
+            if fields[name] != item[name]:  # The timeline shows the earlier text before this event.
+                item["edits"] = [*item.get("edits", ()), [self._folded, item[name]]]
         item.update(fields)
         if item.get("status", "") != item["trail"][-1][2]:
             item["trail"] = [*item["trail"], self._stage(item)]
@@ -118,7 +121,7 @@ class Transcript:
 
     def _stage(self, item: Json) -> list[Any]:
         """When the item took its status. A view's timeline and time chart need nothing else."""
-        return [self._folded, self._events[self._folded].time, item.get("status", "")]
+        return [self._folded, _time_of(self._events, self._folded), item.get("status", "")]
 
     def _apply(self, event: ev.Event) -> None:
         match event:
@@ -284,6 +287,25 @@ class Transcript:
                 self._add_card(event.agent, call)
             else:
                 self._update(cards[call.id], name=call.name, arguments=indented(call.arguments))
+
+
+def _time_of(events: list[ev.Event], index: int) -> float:
+    """What a fork or a load closes ended where the run was cut off, and not days later when it was opened."""
+    end = index
+    while end + 1 < len(events) and _may_close(events[end]):
+        end += 1
+    if isinstance(events[end], ev.Reopened):
+        while index > 0 and (index == end or _may_close(events[index])):
+            index -= 1
+    return events[index].time
+
+
+def _may_close(event: ev.Event) -> bool:
+    if isinstance(event, ev.ToolFinished):
+        return event.status == "unknown"
+    if isinstance(event, ev.RunFinished):
+        return event.abandoned
+    return isinstance(event, ev.Interrupted | ev.OrchestrationEnded)
 
 
 def _bus_message(message: Message, recipients: tuple[str, ...], images: list[str]) -> Json:

@@ -6,7 +6,7 @@ import { useView } from "./context";
 
 export function AgentList() {
   const { room, navigation } = useView();
-  const agents = room.state.agents.value;
+  const agents = room.timeline.agents.value;
   const enlarged = navigation.enlarged.value;
   return (
     <nav class="maa-agents" aria-label={labels.agents.title}>

@@ -1,13 +1,19 @@
+import { useMemo } from "preact/hooks";
 import { labels } from "../labels";
+import type { Family } from "../store/family";
 import { AgentList } from "./AgentList";
+import { TimeChart } from "./chart/TimeChart";
 import { Attached } from "./composer/Attached";
 import { Composer } from "./composer/Composer";
 import { dropHandlers } from "./composer/fileEvents";
-import { useView } from "./context";
+import { useView, ViewContext } from "./context";
+import { ForkBar } from "./controls/ForkBar";
 import { Notices } from "./controls/Notices";
 import { PictureDialog } from "./controls/PictureDialog";
+import { Scrubber } from "./controls/Scrubber";
 import { TabBar } from "./controls/TabBar";
 import { Toolbar } from "./controls/Toolbar";
+import { Troubles } from "./controls/Troubles";
 import { Graph } from "./graph/Graph";
 import { History } from "./history/History";
 import { Panes } from "./panes/Panes";
@@ -18,24 +24,40 @@ function suppressShortcuts({ target }: FocusEvent): void {
   if (target instanceof Element) target.setAttribute("data-lm-suppress-shortcuts", "true");
 }
 
-export function App() {
-  const { room, navigation } = useView();
+export function App({ family }: { family: Family }) {
   const root = useKeptFocus();
-  const tab = navigation.tab.value;
+  const shown = family.shown.value;
+  const view = useMemo(() => ({ ...shown, family }), [shown, family]);
+  const { room } = shown;
   return (
     <div
       ref={root}
       class="maa-root"
       lang={labels.language}
-      data-live={room.live.value ? "" : undefined}
+      data-live={family.origin.room.live.value ? "" : undefined}
+      data-past={room.timeline.inPast.value ? "" : undefined}
       data-lm-suppress-shortcuts="true"
-      {...dropHandlers(room.attachments)}
+      {...(!room.readOnly && dropHandlers(room.attachments))}
       onFocusIn={suppressShortcuts}
       // A click on plain text must keep the focus here, or the next key would be a notebook command.
       tabIndex={-1}
     >
+      <ViewContext.Provider value={view}>
+        <ForkBar />
+        <RoomView key={shown.path} />
+      </ViewContext.Provider>
+    </div>
+  );
+}
+
+function RoomView() {
+  const { room, navigation } = useView();
+  const tab = navigation.tab.value;
+  return (
+    <>
       <Toolbar />
-      <Notices />
+      {!room.readOnly && <Notices />}
+      <Troubles />
       <div class="maa-body">
         <AgentList />
         <div class="maa-main">
@@ -44,12 +66,18 @@ export function App() {
             {tab === "panes" && <Panes />}
             {(tab === "messages" || tab === "sequence") && <History as={tab} />}
             {tab === "graph" && <Graph />}
+            {tab === "time" && <TimeChart />}
           </div>
         </div>
       </div>
-      <Attached />
-      <Composer />
+      <Scrubber />
+      {!room.readOnly && (
+        <>
+          <Attached />
+          <Composer />
+        </>
+      )}
       <PictureDialog />
-    </div>
+    </>
   );
 }

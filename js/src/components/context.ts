@@ -1,11 +1,9 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Navigation } from "../store/navigation";
-import type { Room } from "../store/room";
+import type { Family, Member } from "../store/family";
 
-interface View {
-  room: Room;
-  navigation: Navigation;
+interface View extends Member {
+  family: Family;
 }
 
 export const ViewContext = createContext<View | null>(null);

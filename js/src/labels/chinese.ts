@@ -31,9 +31,58 @@ export const chinese: Labels = {
     calls: "次调用",
     tokens: "词元",
     budgetHint: "本轮额度的用量",
+    cost: (amount) => `费用 ${amount}`,
+    costHint: "整次运行的费用，按 env.prices 计价",
+    readOnly: "只读",
   },
 
-  tabs: { panes: "窗格", messages: "消息记录", sequence: "时序图", graph: "关系图" },
+  tabs: { panes: "窗格", messages: "消息记录", sequence: "时序图", graph: "关系图", time: "耗时" },
+
+  timeline: {
+    title: "时间轴",
+    live: "实时",
+    end: "结尾",
+    earlier: "过去",
+    toLive: "回到实时",
+    toEnd: "回到结尾",
+    past: "正在查看过去。",
+    position: (at, last) => `事件 ${at} / ${last} 之后。`,
+    previous: "上一条消息",
+    next: "下一条消息",
+  },
+
+  forks: {
+    title: "分支",
+    shown: "显示的运行",
+    here: "从此处分支",
+    inPython: "在 Python 中：",
+    back: (name) => `返回 ${name}`,
+    toApprove: (count, name) => `${name} 有 ${count} 项待批准`,
+  },
+
+  chart: {
+    activities: {
+      confirming: "待批准",
+      tool: "调用工具",
+      generating: "生成中",
+      task: "执行任务",
+      waiting: "消息排队",
+    },
+    shortened: "空闲时间已缩短显示。",
+    cut: (duration) => `空闲 ${duration}`,
+  },
+
+  troubles: {
+    count: (count) => `${count} 条提示`,
+    message: (number) => `消息 ${number}`,
+    call: (number) => `调用 ${number}`,
+    kinds: {
+      repetition: ({ agents, count }) => `${agents.join("、")} 的 ${count} 条消息内容大同小异。`,
+      failing_tool: ({ agents, tool, count }) => `${agents[0]} 对 ${tool} 的同一调用失败了 ${count} 次。`,
+      unread_mail: ({ agents, count }) => `${agents[0]} 有 ${count} 条消息始终未读。`,
+      unanswered: ({ agents }) => `${agents[0]} 用纯文本作答，${agents[1]} 收不到。`,
+    },
+  },
 
   notices: {
     paused: {
@@ -43,6 +92,10 @@ export const chinese: Labels = {
       breakpoint: ({ detail }) => `已在断点处暂停：${detail}。`,
       stop_button: () => "已被内核的停止按钮暂停。",
       superseded: () => "创建此房间的单元格再次运行并建立了新房间，因此这里已暂停。",
+      forked: () => "此分支尚未开始。保存修改后，点“恢复”或“单步”。",
+      loaded: () => "载入的运行尚未开始。点“恢复”或“单步”继续。",
+      missing: ({ agent, detail }) => `${agent} 缺少 ${detail}。请在 Python 中提供，然后恢复。`,
+      log: ({ detail }) => `无法写入日志文件（${detail}）。请腾出空间或将 env.log 改为其他路径，然后恢复。`,
     },
     held: "已中断。此前排队的消息暂不处理。",
     next: "下一步：",
@@ -58,6 +111,7 @@ export const chinese: Labels = {
       set_prompt: "未保存。",
       edit_mail: "未修改。",
       add_breakpoint: "未添加。",
+      fork: "未创建分支。",
     },
     refusedOther: "未执行。",
     dismiss: "知道了",
@@ -148,6 +202,7 @@ export const chinese: Labels = {
       denied: "已拒绝",
       timeout: "已超时",
       interrupted: "已中断",
+      unknown: "结果未知",
     },
   },
 

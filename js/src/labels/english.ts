@@ -1,4 +1,4 @@
-import type { Action, LimitName, NextStep, Pause } from "../protocol";
+import type { Action, LimitName, NextStep, Notice, Pause } from "../protocol";
 
 const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -33,9 +33,60 @@ export const english = {
     calls: "calls",
     tokens: "tokens",
     budgetHint: "Used since the allowance was last renewed",
+    cost: (amount: string) => `cost ${amount}`,
+    costHint: "Of the whole run, at the prices in env.prices",
+    readOnly: "read-only",
   },
 
-  tabs: { panes: "Panes", messages: "Messages", sequence: "Sequence", graph: "Graph" },
+  tabs: { panes: "Panes", messages: "Messages", sequence: "Sequence", graph: "Graph", time: "Time" },
+
+  timeline: {
+    title: "Timeline",
+    live: "Live",
+    end: "End",
+    earlier: "Past",
+    toLive: "Back to live",
+    toEnd: "Back to the end",
+    past: "Showing the past.",
+    position: (at: number, last: number) => `Just after event ${at} of ${last}.`,
+    previous: "Previous message",
+    next: "Next message",
+  },
+
+  forks: {
+    title: "Forks",
+    shown: "Run shown",
+    here: "Fork here",
+    inPython: "In Python:",
+    back: (name: string) => `Back to ${name}`,
+    toApprove: (count: number, name: string) => `${count} to approve in ${name}`,
+  },
+
+  chart: {
+    activities: {
+      confirming: "needs approval",
+      tool: "in a tool",
+      generating: "generating",
+      task: "on its task",
+      waiting: "mail queued",
+    },
+    shortened: "Idle time is shortened.",
+    cut: (duration: string) => `Nobody worked for ${duration}`,
+  },
+
+  troubles: {
+    count: (count: number) => counted(count, "notice"),
+    message: (number: number) => `Message ${number}`,
+    call: (number: number) => `Call ${number}`,
+    kinds: {
+      repetition: ({ agents, count }) =>
+        `Much the same is said in ${counted(count, "message")} by ${agents.join(", ")}.`,
+      failing_tool: ({ agents, tool, count }) =>
+        `${agents[0]} made the same failing call of ${tool} ${count} times.`,
+      unread_mail: ({ agents, count }) => `${agents[0]} never read ${counted(count, "message")}.`,
+      unanswered: ({ agents }) => `${agents[0]} answered in plain text, which ${agents[1]} never gets.`,
+    } as Record<Notice["kind"], (notice: Notice) => string>,
+  },
 
   notices: {
     paused: {
@@ -45,6 +96,11 @@ export const english = {
       breakpoint: ({ detail }) => `Paused at a breakpoint: ${detail}.`,
       stop_button: () => "Paused by the kernel's stop button.",
       superseded: () => "Paused, because the cell that made this room ran again and made a new one.",
+      forked: () => "This fork has not set off yet. Save any edit, then Resume or Step.",
+      loaded: () => "This loaded run has not set off yet. Resume or Step to go on.",
+      missing: ({ agent, detail }) => `${agent} needs ${detail}. Give it in Python, then Resume.`,
+      log: ({ detail }) =>
+        `The log file cannot be written (${detail}). Free some space or set env.log to another path, then Resume.`,
     } as Record<Pause["reason"], (pause: Pause) => string>,
     held: "Interrupted. Mail that was already queued is on hold.",
     next: "Next:",
@@ -61,6 +117,7 @@ export const english = {
       set_prompt: "Not saved.",
       edit_mail: "Not changed.",
       add_breakpoint: "Not added.",
+      fork: "Not forked.",
     } as Partial<Record<Action["type"], string>>,
     refusedOther: "Not done.",
     dismiss: "Dismiss",
@@ -151,6 +208,7 @@ export const english = {
       denied: "denied",
       timeout: "timed out",
       interrupted: "interrupted",
+      unknown: "outcome unknown",
     },
   },
 

@@ -6,6 +6,25 @@ export const labels = /^zh\b/i.test(navigator.language) ? chinese : english;
 
 export const formatCount = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
+/** The currency is the user's own, and so has no sign. */
+export const formatCost = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 2,
+  roundingPriority: "morePrecision",
+}).format;
+
+const UNITS = [
+  [86_400, "d"],
+  [3600, "h"],
+  [60, "min"],
+  [1, "s"],
+] as const;
+
+export function formatDuration(seconds: number): string {
+  const [size, unit] = UNITS.find(([size]) => seconds >= size) ?? [0.001, "ms"];
+  return `${Number((seconds / size).toPrecision(3))} ${unit}`;
+}
+
 const clock = new Intl.DateTimeFormat(labels.language, { timeStyle: "medium", hourCycle: "h23" });
 
 export const formatTime = (secondsSinceEpoch: number) => clock.format(secondsSinceEpoch * 1000);

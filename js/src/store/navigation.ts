@@ -1,11 +1,13 @@
 /** Where one view is looking. Of this, only the selected agent is shared with Python. */
 
 import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
-import type { AgentSummary, BusMessage } from "../protocol";
+import type { AgentSummary, BusMessage, Evidence } from "../protocol";
 import { type MessageFilter, NO_FILTER } from "./filter";
+import { hadAppeared } from "./past";
 import type { Room } from "./room";
+import type { Row } from "./transcripts";
 
-export const TABS = ["panes", "messages", "sequence", "graph"] as const;
+export const TABS = ["panes", "messages", "sequence", "graph", "time"] as const;
 export const PANES_PER_PAGE = 12;
 
 export class Navigation {
@@ -14,6 +16,8 @@ export class Navigation {
   readonly filter = signal<MessageFilter>(NO_FILTER);
   /** The item that a click in the history led to. */
   readonly spotlight = signal<number | null>(null);
+  /** The queued message that takes the cursor as soon as the inspector shows it. */
+  readonly mailToEdit = signal<number | null>(null);
   /** The image that a click enlarged. */
   readonly picture = signal<{ name: string; url: string } | null>(null);
   readonly enlarged: ReadonlySignal<AgentSummary | undefined>;
@@ -23,7 +27,8 @@ export class Navigation {
   readonly #room: Room;
 
   constructor(room: Room) {
-    const { agents, selected } = room.state;
+    const { agents } = room.timeline;
+    const { selected } = room.state;
     this.#room = room;
     this.enlarged = computed(() => agents.value.find(({ name }) => name === selected.value));
     this.pageStart = computed(() => {
@@ -44,7 +49,9 @@ export class Navigation {
       this.#room.state.selected.value = agent;
       if (agent === null) this.inspecting.value = false;
     });
-    this.#room.send({ type: "select", agent });
+    // Python would undo the choice of an agent that exists only in the past.
+    const gone = agent !== null && this.#room.live.value && !this.#room.agentNames.value.includes(agent);
+    if (!gone) this.#room.send({ type: "select", agent });
   }
 
   /** Opens the inspector beside an agent's pane, or closes it. */
@@ -53,17 +60,43 @@ export class Navigation {
     this.inspecting.value = agent !== null;
   }
 
+  /** Opens the inspector with the cursor in a message of an agent's queue. */
+  editMail(agent: string, message: number): void {
+    this.mailToEdit.value = message;
+    this.inspect(agent);
+  }
+
+  /** Shows a row in its pane, at a moment at which both exist. */
+  show(row: Row): void {
+    const { timeline } = this.#room;
+    const { agent, trail } = row.item.value;
+    batch(() => {
+      if (!hadAppeared(row, timeline.position.value ?? timeline.last)) timeline.moveTo(null);
+      if (!timeline.agents.value.some(({ name }) => name === agent))
+        timeline.moveTo((trail.at(-1) ?? trail[0])[0]);
+      this.inspecting.value = false;
+      this.select(agent, row.id);
+    });
+  }
+
   /** Shows a message in its recipient's pane or, if it has no single recipient, in its sender's. */
   reveal({ id, recipient, sender, recipients }: BusMessage): void {
-    const present = new Set(this.#room.state.agents.value.map(({ name }) => name));
-    for (const agent of [recipient, sender, ...recipients]) {
-      if (agent === null || !present.has(agent)) continue;
-      const rows = this.#room.transcripts.pane(agent).value;
-      const row = rows.find(({ item }) => item.value.kind === "mail" && item.value.message === id);
+    const { transcripts, agentNames } = this.#room;
+    const parties = [recipient ?? [], sender, recipients].flat();
+    for (const agent of [...parties.filter((name) => agentNames.value.includes(name)), ...parties]) {
+      const row = transcripts.mailRow(agent, id);
       if (row) {
-        this.select(agent, row.id);
+        this.show(row);
         return;
       }
     }
+  }
+
+  revealEvidence(evidence: Evidence): void {
+    const { transcripts } = this.#room;
+    const message = "message" in evidence && transcripts.message(evidence.message);
+    const row = "call" in evidence && transcripts.toolRow(evidence.agent, evidence.call);
+    if (message) this.reveal(message);
+    if (row) this.show(row);
   }
 }

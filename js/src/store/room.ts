@@ -6,6 +6,7 @@ import type {
   Action,
   BusMessage,
   Confirmation,
+  Forked,
   Frame,
   Inspection,
   Refusal,
@@ -14,8 +15,10 @@ import type {
 } from "../protocol";
 import { type Attachment, Attachments, base64Of } from "./attachments";
 import { Drafts } from "./drafts";
+import { Envelopes } from "./envelopes";
 import { Images } from "./images";
 import { assignState, stateSignals } from "./state";
+import { Timeline } from "./timeline";
 import { Transcripts } from "./transcripts";
 
 /** A snapshot can be lost as a frame can. Counting frames notices that with no timer. */
@@ -29,6 +32,8 @@ interface Instruction {
 export class Room {
   readonly state = stateSignals();
   readonly transcripts = new Transcripts();
+  readonly timeline = new Timeline(this.state, this.transcripts);
+  readonly envelopes = new Envelopes((action) => this.send(action));
   readonly drafts = new Drafts();
   readonly attachments = new Attachments();
   readonly images = new Images((id) => this.send({ type: "get_image", id }));
@@ -47,9 +52,35 @@ export class Room {
   /** Null while a snapshot is on its way. */
   #lastFrame: number | null = null;
   #framesSinceHello = 0;
+  readonly #openForks: Room[] = [];
+  /** Set while a fork is being made. */
+  #onForked: ((forked: Forked) => void) | null = null;
 
   constructor(transport: Transport) {
     this.#transport = transport;
+  }
+
+  get readOnly(): boolean {
+    return this.#transport.readOnly ?? false;
+  }
+
+  /** What the panes show is the present of a live run, so they may offer to change it. */
+  get steerable(): boolean {
+    return !this.readOnly && !this.timeline.inPast.value;
+  }
+
+  /** Asks for a fork as of just after an event. Asking again before the answer makes no second one. */
+  fork(at: number, onForked: (forked: Forked) => void): void {
+    if (this.#onForked) return;
+    this.#onForked = onForked;
+    this.send({ type: "fork", at });
+  }
+
+  /** Returns the room of `env.forks[branch]`, which is not connected yet. */
+  openFork(branch: number): Room {
+    const room = new Room(this.envelopes.transport(branch));
+    this.#openForks.push(room);
+    return room;
   }
 
   /** Starts to follow the room. Returns a function that stops. */
@@ -96,6 +127,7 @@ export class Room {
     const images = this.canInstruct && this.attachments.take(content);
     if (!images) return;
     this.drafts.discard("instruction");
+    this.timeline.moveTo(null);
     this.outbox.value = [...this.outbox.value, { content, images }];
     const attachments = images.map(({ url }) => base64Of(url));
     this.send({ type: "instruct", content, agent, ...(images.length > 0 && { attachments }) });
@@ -131,6 +163,16 @@ export class Room {
         this.#acknowledge(update.messages);
         this.images.askAgain();
         this.live.value = true;
+        // After a break in the connection, an answer may be lost and Python has forgotten the forks' views.
+        this.#onForked = null;
+        for (const fork of this.#openForks) fork.#hello();
+        break;
+      case "forked":
+        this.#onForked?.(update);
+        this.#onForked = null;
+        break;
+      case "branch":
+        this.envelopes.deliver(update.branch, update.update);
         break;
       case "frame":
         this.#receiveFrame(update);
@@ -142,7 +184,9 @@ export class Room {
         this.images.receive(update.id, update.url);
         break;
       case "refusal":
-        this.refusal.value = update;
+        if (update.command === "branch") this.envelopes.refuse(update.message);
+        else this.refusal.value = update;
+        if (update.command === "fork") this.#onForked = null;
         if (update.command === "instruct") this.#returnOutbox();
         break;
     }

@@ -6,6 +6,9 @@ import type { State } from "../protocol";
 export const BLANK_STATE: State = {
   name: "",
   agents: [],
+  events: 0,
+  forks: [],
+  notices: [],
   paused: false,
   pause: null,
   next_steps: [],
@@ -13,6 +16,7 @@ export const BLANK_STATE: State = {
   budget: {
     llm_calls: 0,
     tokens: 0,
+    cost: null,
     limits: { llm_calls: null, depth: null, tool_rounds: null, tokens: null, concurrency: null },
   },
   confirmations: [],

@@ -29,6 +29,26 @@ export class Transcripts {
     return this.#pane(agent);
   }
 
+  /** The rows of every agent that has any, including those that left. */
+  panes(): [agent: string, rows: readonly Row[]][] {
+    return [...this.#panes].flatMap(([agent, { value: rows }]) => (rows.length > 0 ? [[agent, rows]] : []));
+  }
+
+  /** The row that shows a message in an agent's pane. */
+  mailRow(agent: string, message: number): Row | undefined {
+    return this.#pane(agent).value.findLast((row) => {
+      const item = row.item.peek();
+      return item.kind === "mail" && item.message === message;
+    });
+  }
+
+  toolRow(agent: string, call: string): Row | undefined {
+    return this.#pane(agent).value.findLast((row) => {
+      const item = row.item.peek();
+      return item.kind === "tool" && item.call === call;
+    });
+  }
+
   message(id: number): BusMessage | undefined {
     return this.#messagesById.get(id);
   }

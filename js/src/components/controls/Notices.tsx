@@ -5,6 +5,7 @@ import { RefusalNotice } from "../common/RefusalNotice";
 import { useView } from "../context";
 
 const NEXT_STEPS_SHOWN = 3;
+const EXPECTED: readonly Pause["reason"][] = ["user", "forked", "loaded"];
 
 /** Says why the room is not running, and what would run next. */
 export function Notices() {
@@ -26,7 +27,7 @@ export function Notices() {
 function PauseNotice({ pause }: { pause: Pause }) {
   const { paused } = labels.notices;
   return (
-    <div class="maa-notice" data-tone={pause.reason === "user" ? "info" : "warn"}>
+    <div class="maa-notice" data-tone={EXPECTED.includes(pause.reason) ? "info" : "warn"}>
       <p>
         <strong>{paused[pause.reason](pause)}</strong> <NextSteps />
       </p>

@@ -1,10 +1,9 @@
 import { labels } from "../../labels";
 import { PANES_PER_PAGE, TABS } from "../../store/navigation";
 import { AnswerButton } from "../common/AnswerButton";
+import { neighbourByArrow } from "../common/arrows";
 import { Button } from "../common/Button";
 import { useView } from "../context";
-
-const ARROWS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
 export function TabBar() {
   return (
@@ -19,13 +18,10 @@ export function TabBar() {
 function Tabs() {
   const { tab } = useView().navigation;
 
-  function moveByArrow(event: KeyboardEvent & { currentTarget: HTMLElement }) {
-    const by = ARROWS[event.key];
-    if (by === undefined) return;
-    const index = (TABS.indexOf(tab.value) + by + TABS.length) % TABS.length;
-    const next = event.currentTarget.children[index] as HTMLElement;
-    next.focus();
-    next.click();
+  function moveByArrow(event: KeyboardEvent) {
+    const next = neighbourByArrow(event);
+    next?.focus();
+    next?.click();
   }
 
   return (
@@ -48,7 +44,7 @@ function Tabs() {
 
 function Pager() {
   const { room, navigation } = useView();
-  const total = room.agentNames.value.length;
+  const total = room.timeline.agents.value.length;
   if (total <= PANES_PER_PAGE || navigation.tab.value !== "panes" || navigation.enlarged.value) return null;
   const start = navigation.pageStart.value;
   const end = Math.min(total, start + PANES_PER_PAGE);
@@ -75,21 +71,24 @@ function Pager() {
 }
 
 function PendingConfirmations() {
-  const { room, navigation } = useView();
+  const { room, family } = useView();
   const pending = room.state.confirmations.value;
   const [oldest] = pending;
   const { count, allowAll, denyAll } = labels.confirmation;
   return (
     <span class="maa-actions" aria-live="polite">
       {oldest && (
+        <Button
+          look="attention"
+          hint={labels.pane.enlarge(oldest.agent)}
+          onClick={() => family.attendTo(family.shown.value)}
+        >
+          {count(pending.length)}
+        </Button>
+      )}
+      {/* The past may show other calls than those that these would answer. */}
+      {oldest && room.steerable && (
         <>
-          <Button
-            look="attention"
-            hint={labels.pane.enlarge(oldest.agent)}
-            onClick={() => navigation.select(oldest.agent)}
-          >
-            {count(pending.length)}
-          </Button>
           <AnswerButton to={pending} allow>
             {allowAll}
           </AnswerButton>

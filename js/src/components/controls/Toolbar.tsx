@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { formatCount, labels } from "../../labels";
+import { formatCost, formatCount, labels } from "../../labels";
 import { Button } from "../common/Button";
 import { useView } from "../context";
 import { BreakpointsDialog } from "./BreakpointsDialog";
@@ -7,13 +7,29 @@ import { PermissionsDialog } from "./PermissionsDialog";
 
 export function Toolbar() {
   const { room } = useView();
-  const { name, paused, breakpoints } = room.state;
+  return (
+    <div class="maa-bar maa-toolbar">
+      <span class="maa-name">{room.state.name.value}</span>
+      {room.readOnly ? (
+        <>
+          <span class="maa-tag">{labels.toolbar.readOnly}</span>
+          <Budget />
+        </>
+      ) : (
+        <Controls />
+      )}
+    </div>
+  );
+}
+
+function Controls() {
+  const { room } = useView();
+  const { paused, breakpoints } = room.state;
   const dialog = useSignal<"breakpoints" | "permissions" | null>(null);
   const closeDialog = () => (dialog.value = null);
   const words = labels.toolbar;
   return (
-    <div class="maa-bar maa-toolbar">
-      <span class="maa-name">{name.value}</span>
+    <>
       <Button
         look="flat"
         icon={paused.value ? "play" : "pause"}
@@ -52,16 +68,17 @@ export function Toolbar() {
       </Button>
       {dialog.value === "breakpoints" && <BreakpointsDialog onClose={closeDialog} />}
       {dialog.value === "permissions" && <PermissionsDialog onClose={closeDialog} />}
-    </div>
+    </>
   );
 }
 
 function Budget() {
-  const { llm_calls, tokens, limits } = useView().room.state.budget.value;
+  const { llm_calls, tokens, cost, limits } = useView().room.state.budget.value;
   return (
     <span class="maa-budget" title={labels.toolbar.budgetHint}>
       <Usage used={llm_calls} limit={limits.llm_calls} unit={labels.toolbar.calls} />
       <Usage used={tokens} limit={limits.tokens} unit={labels.toolbar.tokens} />
+      {cost !== null && <span title={labels.toolbar.costHint}>{labels.toolbar.cost(formatCost(cost))}</span>}
     </span>
   );
 }

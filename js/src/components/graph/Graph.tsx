@@ -17,10 +17,10 @@ const words = labels.graph;
 export function Graph() {
   const { room, navigation } = useView();
   const { filter } = navigation;
-  const agents = room.state.agents.value;
+  const agents = room.timeline.agents.value;
   const focus = agents.find(({ name }) => name === filter.value.agent);
   const choose = (agent: string | null) => (filter.value = { ...filter.value, agent });
-  const network = networkOf(agents, room.transcripts.traffic, focus);
+  const network = networkOf(agents, room.timeline.traffic, focus);
   const used = network.links.filter(({ sent }) => sent > 0);
   const counted = used.length <= MOST_COUNTS;
   const { length } = network.agents;

@@ -12,7 +12,7 @@ const words = labels.history;
 export function History({ as }: { as: "messages" | "sequence" }) {
   const { room, navigation } = useView();
   const { filter } = navigation;
-  const all = room.transcripts.messages;
+  const all = room.timeline.messages;
   const shown = useComputed(() => filterMessages(all.value, filter.value)).value;
   const Layout = as === "messages" ? MessageList : SequenceDiagram;
   return (

@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import { labels } from "../../labels";
 import type { BusMessage } from "../../protocol";
 import { Feed } from "../common/Feed";
+import { ForkButton } from "../common/ForkButton";
 import { addressee, author } from "../common/parties";
 import { useView } from "../context";
 import { excerpt } from "./excerpt";
@@ -27,7 +28,12 @@ export function SequenceDiagram({ messages }: { messages: readonly BusMessage[] 
         label={labels.tabs.sequence}
         header={header}
       >
-        {(message) => <Arrow message={message} lanes={lanes} />}
+        {(message) => (
+          <div class="maa-forkable">
+            <Arrow message={message} lanes={lanes} />
+            <ForkButton at={message.at} />
+          </div>
+        )}
       </Feed>
     </div>
   );

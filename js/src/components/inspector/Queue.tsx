@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { labels } from "../../labels";
 import type { Inspection } from "../../protocol";
 import type { DraftKey } from "../../store/drafts";
@@ -13,7 +14,9 @@ const words = labels.inspector;
 type QueuedMail = Inspection["queue"][number];
 
 export function Queue({ agent, queue }: { agent: string; queue: QueuedMail[] }) {
-  const { drafts } = useView().room;
+  const { room, navigation } = useView();
+  const { drafts } = room;
+  const toEdit = queue.findIndex(({ id }) => id === navigation.mailToEdit.peek());
   const prefix = `mail:${JSON.stringify(agent)}` as const;
   const draftOf = ({ id }: QueuedMail): DraftKey => `${prefix}${id}`;
   const orphans = drafts
@@ -33,7 +36,7 @@ export function Queue({ agent, queue }: { agent: string; queue: QueuedMail[] }) 
           </div>
         </div>
       ))}
-      <ShowMore rows={queue} page={PAGE}>
+      <ShowMore rows={queue} page={PAGE} atFirst={toEdit + 1}>
         {(mail) => <QueueEntry key={mail.id} agent={agent} mail={mail} draft={draftOf(mail)} />}
       </ShowMore>
     </fieldset>
@@ -41,7 +44,19 @@ export function Queue({ agent, queue }: { agent: string; queue: QueuedMail[] }) 
 }
 
 function QueueEntry({ agent, mail, draft }: { agent: string; mail: QueuedMail; draft: DraftKey }) {
-  const { room } = useView();
+  const { room, navigation } = useView();
+  const entry = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (navigation.mailToEdit.peek() !== mail.id) return;
+    navigation.mailToEdit.value = null;
+    const field = entry.current?.querySelector("textarea");
+    // The person may have gone on to type in a cell while Python made the fork.
+    if (
+      entry.current?.closest(".maa-root")?.contains(document.activeElement) ||
+      document.activeElement === document.body
+    )
+      field?.focus();
+  }, [navigation, mail.id]);
   const change = (content: string | null) =>
     room.send({ type: "edit_mail", agent, message: mail.id, content });
 
@@ -51,12 +66,12 @@ function QueueEntry({ agent, mail, draft }: { agent: string; mail: QueuedMail; d
   }
 
   return (
-    <>
+    <div ref={entry} class="maa-queued">
       <div class="maa-line">
         <span>{origin(mail)}</span>
         <Button onClick={drop}>{words.drop}</Button>
       </div>
       <DraftEditor label={words.mailText} draft={draft} saved={mail.content} onSave={change} />
-    </>
+    </div>
   );
 }

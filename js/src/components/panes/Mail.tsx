@@ -1,6 +1,7 @@
 import { formatTime, labels } from "../../labels";
 import { Markdown } from "../../markdown/Markdown";
 import type { MailItem } from "../../protocol";
+import { ForkButton } from "../common/ForkButton";
 import { LongText } from "../common/LongText";
 import { addressee, origin } from "../common/parties";
 import { Thumbnails } from "../common/Thumbnails";
@@ -10,7 +11,13 @@ import { useView } from "../context";
 const SHORT_PAYLOAD = 300;
 
 /** `coded` says that this is a coded agent's pane. */
-export function Mail({ item: { message: id, status, edited }, coded }: { item: MailItem; coded: boolean }) {
+export function Mail({
+  item: { agent, message: id, status, edited },
+  coded,
+}: {
+  item: MailItem;
+  coded: boolean;
+}) {
   const message = useView().room.transcripts.message(id);
   if (!message) return null;
   const { role, topic, payload, content, attachments, quiet, time } = message;
@@ -30,6 +37,7 @@ export function Mail({ item: { message: id, status, edited }, coded }: { item: M
         {!inert && (status === "queued" || status === "dropped") && (
           <span class="maa-tag">{labels.mail.status[status]}</span>
         )}
+        <ForkButton at={message.at} agent={agent} />
       </div>
       <Markdown text={edited ?? content} />
       <Thumbnails ids={attachments} />

@@ -1,4 +1,4 @@
-import { labels } from "../../labels";
+import { formatCost, labels } from "../../labels";
 import type { AgentSummary, Status } from "../../protocol";
 import { AgentStatus } from "../common/AgentStatus";
 import { Button } from "../common/Button";
@@ -16,8 +16,9 @@ interface Props {
 }
 
 export function Pane({ agent, enlarged = false }: Props) {
-  const { confirmations } = useView().room.state;
-  const pending = confirmations.value.filter((confirmation) => confirmation.agent === agent.name);
+  const { room } = useView();
+  const confirmations = room.steerable ? room.state.confirmations.value : [];
+  const pending = confirmations.filter((confirmation) => confirmation.agent === agent.name);
   return (
     <section class="maa-pane" aria-label={agent.name} data-status={agent.status} tabIndex={-1}>
       <PaneHeader agent={agent} enlarged={enlarged} />
@@ -38,7 +39,7 @@ export function Pane({ agent, enlarged = false }: Props) {
 
 function PaneHeader({ agent, enlarged }: Props) {
   const { room, navigation } = useView();
-  const { name, status, coded, awaiting, model } = agent;
+  const { name, status, coded, awaiting, model, cost } = agent;
   const inspecting = enlarged && navigation.inspecting.value;
   const canInterrupt = WORKING.includes(status) || (coded && status === "waiting");
   const canStep =
@@ -62,8 +63,9 @@ function PaneHeader({ agent, enlarged }: Props) {
       )}
       <AgentStatus agent={agent} />
       {enlarged && !agent.scripted && <span class="maa-model">{model}</span>}
+      {enlarged && cost !== null && <span class="maa-model">{labels.toolbar.cost(formatCost(cost))}</span>}
       <span class="maa-actions">
-        {canInterrupt && (
+        {room.steerable && canInterrupt && (
           <Button
             look="flat"
             icon="stop"
@@ -71,7 +73,7 @@ function PaneHeader({ agent, enlarged }: Props) {
             onClick={() => room.send({ type: "interrupt", agent: name })}
           />
         )}
-        {canStep && (
+        {room.steerable && canStep && (
           <Button
             look="flat"
             icon="step"
@@ -79,13 +81,15 @@ function PaneHeader({ agent, enlarged }: Props) {
             onClick={() => room.send({ type: "step", agent: name })}
           />
         )}
-        <Button
-          look="flat"
-          icon="inspect"
-          label={words.inspect(name)}
-          pressed={inspecting}
-          onClick={() => navigation.inspect(inspecting ? null : name)}
-        />
+        {room.steerable && (
+          <Button
+            look="flat"
+            icon="inspect"
+            label={words.inspect(name)}
+            pressed={inspecting}
+            onClick={() => navigation.inspect(inspecting ? null : name)}
+          />
+        )}
         <Button
           look="flat"
           icon={enlarged ? "grid" : "enlarge"}
@@ -102,23 +106,25 @@ function Failure({ agent: { name, error, overflow, coded } }: { agent: AgentSumm
   return (
     <div class="maa-prompt" data-tone="bad" role="alert">
       <p>{error}</p>
-      <div class="maa-answers">
-        {overflow && (
+      {room.steerable && (
+        <div class="maa-answers">
+          {overflow && (
+            <Button
+              look="primary"
+              hint={words.compactHint}
+              onClick={() => room.send({ type: "compact", agent: name })}
+            >
+              {words.compact}
+            </Button>
+          )}
           <Button
-            look="primary"
-            hint={words.compactHint}
-            onClick={() => room.send({ type: "compact", agent: name })}
+            hint={coded ? words.retryTask : undefined}
+            onClick={() => room.send({ type: "retry", agent: name })}
           >
-            {words.compact}
+            {words.retry}
           </Button>
-        )}
-        <Button
-          hint={coded ? words.retryTask : undefined}
-          onClick={() => room.send({ type: "retry", agent: name })}
-        >
-          {words.retry}
-        </Button>
-      </div>
+        </div>
+      )}
     </div>
   );
 }

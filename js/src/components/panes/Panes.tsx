@@ -14,13 +14,14 @@ export function Panes() {
     return (
       <div key={enlarged.name} class="maa-enlarged">
         <Pane agent={enlarged} enlarged />
-        {navigation.inspecting.value && <Inspector agent={enlarged} />}
+        {navigation.inspecting.value && room.steerable && <Inspector agent={enlarged} />}
       </div>
     );
   }
 
   const start = navigation.pageStart.value;
-  const agents = room.state.agents.value.slice(start, start + PANES_PER_PAGE);
+  const agents = room.timeline.agents.value.slice(start, start + PANES_PER_PAGE);
+  if (agents.length === 0 && room.readOnly) return <p class="maa-empty">{labels.pane.empty}</p>;
   if (agents.length === 0) {
     return (
       <p class="maa-empty">

@@ -5,11 +5,11 @@ import { Thumbnails } from "../common/Thumbnails";
 
 const words = labels.tool;
 
-export function ToolCard({ item }: { item: ToolItem }) {
+/** `folded` is for while a confirmation shows the arguments itself. */
+export function ToolCard({ item, folded }: { item: ToolItem; folded: boolean }) {
   const { name, status, output, result } = item;
-  // A confirmation shows the arguments itself.
   return (
-    <details class="maa-tool" data-status={status} open={status !== "confirming"}>
+    <details class="maa-tool" data-status={status} open={!folded}>
       <summary>
         <span class="maa-name maa-code">{name}</span>
         {item.still_running && <span class="maa-tag">{words.stillRunning}</span>}

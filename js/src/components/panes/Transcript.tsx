@@ -17,7 +17,7 @@ interface Props {
 
 export function Transcript({ agent, coded, error, enlarged }: Props) {
   const { room, navigation } = useView();
-  const rows = room.transcripts.pane(agent).value;
+  const rows = room.timeline.rows(agent);
   if (rows.length === 0) return <p class="maa-empty">{labels.pane.empty}</p>;
   return (
     <Feed
@@ -33,14 +33,15 @@ export function Transcript({ agent, coded, error, enlarged }: Props) {
 }
 
 function TranscriptRow({ row, coded, error }: { row: Row } & Pick<Props, "coded" | "error">) {
-  const item = row.item.value;
+  const { room } = useView();
+  const item = room.timeline.item(row);
   switch (item.kind) {
     case "mail":
       return <Mail item={item} coded={coded} />;
     case "reply":
       return <Reply item={item} received={row.received} explained={item.error === error} />;
     case "tool":
-      return <ToolCard item={item} />;
+      return <ToolCard item={item} folded={item.status === "confirming" && room.steerable} />;
     case "run":
       return <Run item={item} explained={item.text === error} />;
     case "prompt":

@@ -1,0 +1,34 @@
+import { labels } from "../../labels";
+import type { Notice } from "../../protocol";
+import { Button } from "../common/Button";
+import { useView } from "../context";
+
+const words = labels.troubles;
+const sentence = (notice: Notice) => words.kinds[notice.kind](notice);
+
+/** `env.notices`, folded into one line: they are hints, and the run goes on. */
+export function Troubles() {
+  const { room, navigation } = useView();
+  const notices = room.state.notices.value;
+  const latest = notices.at(-1);
+  if (!latest) return null;
+  return (
+    <details class="maa-troubles">
+      <summary>
+        <strong>{words.count(notices.length)}</strong> <span>{sentence(latest)}</span>
+      </summary>
+      <ul>
+        {notices.map((notice) => (
+          <li>
+            {sentence(notice)}{" "}
+            {notice.evidence.map((piece, index) => (
+              <Button look="flat" onClick={() => navigation.revealEvidence(piece)}>
+                {("message" in piece ? words.message : words.call)(index + 1)}
+              </Button>
+            ))}
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}

@@ -1,0 +1,96 @@
+/** A room and the forks of it that one view has opened. They all stay connected, and one is shown. */
+
+import { batch, type Signal, signal } from "@preact/signals";
+import type { Transport } from "../protocol";
+import { Navigation } from "./navigation";
+import { stageAt } from "./past";
+import { Room } from "./room";
+
+export interface Member {
+  readonly room: Room;
+  readonly navigation: Navigation;
+  readonly parent: Member | null;
+  /** How a cell reaches it, such as `env.forks[0]`. */
+  readonly path: string;
+}
+
+export interface Choice {
+  path: string;
+  name: string;
+  show(): void;
+}
+
+const pathOf = (parent: Member, branch: number) => `${parent.path}.forks[${branch}]`;
+
+export class Family {
+  readonly members = signal<readonly Member[]>([]);
+  readonly origin: Member;
+  readonly shown: Signal<Member>;
+  readonly #disconnections: (() => void)[] = [];
+
+  constructor(transport: Transport) {
+    this.origin = this.#join(new Room(transport), null, "env");
+    this.shown = signal(this.origin);
+  }
+
+  disconnect(): void {
+    for (const disconnect of this.#disconnections.toReversed()) disconnect();
+  }
+
+  /** The room, its forks, and the forks of each fork that has been opened. */
+  choices(member = this.origin, name = member.room.state.name.value): Choice[] {
+    const forks = member.room.state.forks.value.flatMap((fork, branch) => {
+      const path = pathOf(member, branch);
+      const opened = this.#find(path);
+      return opened
+        ? this.choices(opened, fork)
+        : { path, name: fork, show: () => this.#show(member, branch) };
+    });
+    return [{ path: member.path, name, show: () => (this.shown.value = member) }, ...forks];
+  }
+
+  /**
+   * Forks the shown room as of just after an event, and shows the fork. If the latest message is unread there,
+   * it is ready to edit, in the queue of `preferred` if that agent got it.
+   */
+  fork(at: number, preferred?: string): void {
+    const parent = this.shown.value;
+    const { transcripts } = parent.room;
+    parent.room.fork(at, ({ branch }) => {
+      const { navigation } = this.#show(parent, branch);
+      const message = transcripts.messages.value.findLast((sent) => sent.at <= at);
+      if (!message) return;
+      const reader = [preferred ?? [], message.recipients].flat().find((agent) => {
+        const row = transcripts.mailRow(agent, message.id);
+        return row && stageAt(row.item.value, at)?.[2] === "queued";
+      });
+      if (reader !== undefined) navigation.editMail(reader, message.id);
+    });
+  }
+
+  /** Shows the present of the agent that has waited longest for an answer. */
+  attendTo(member: Member): void {
+    batch(() => {
+      this.shown.value = member;
+      member.room.timeline.moveTo(null);
+      member.navigation.select(member.room.state.confirmations.value[0]?.agent ?? null);
+    });
+  }
+
+  #find(path: string): Member | undefined {
+    return this.members.value.find((member) => member.path === path);
+  }
+
+  #show(parent: Member, branch: number): Member {
+    const path = pathOf(parent, branch);
+    this.shown.value = this.#find(path) ?? this.#join(parent.room.openFork(branch), parent, path);
+    return this.shown.value;
+  }
+
+  #join(room: Room, parent: Member | null, path: string): Member {
+    const member = { room, navigation: new Navigation(room), parent, path };
+    this.members.value = [...this.members.value, member];
+    this.#disconnections.push(room.connect());
+    return member;
+  }
+}

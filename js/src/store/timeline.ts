@@ -1,0 +1,74 @@
+/** The moment of the run that a view shows, and the room as it then stood. Python is not asked. */
+
+import { computed, signal } from "@preact/signals";
+import type { AgentSummary, Item } from "../protocol";
+import { agentAt, departed, hadAppeared, itemAt } from "./past";
+import type { StateSignals } from "./state";
+import { Traffic } from "./traffic";
+import type { Row, Transcripts } from "./transcripts";
+
+export class Timeline {
+  /** The index of the last event shown, or null to follow the run. */
+  readonly position = signal<number | null>(null);
+  readonly inPast = computed(() => this.position.value !== null);
+  readonly #state: StateSignals;
+  readonly #transcripts: Transcripts;
+
+  readonly messages = computed(() => {
+    const [all, position] = [this.#transcripts.messages.value, this.position.value];
+    return position === null ? all : all.slice(0, all.findLastIndex(({ at }) => at <= position) + 1);
+  });
+
+  readonly agents = computed<readonly AgentSummary[]>(() => {
+    const [present, position] = [this.#state.agents.value, this.position.value];
+    if (position === null) return present;
+    const names = new Set(present.map(({ name }) => name));
+    const gone = this.#transcripts
+      .panes()
+      .filter(([name, rows]) => !names.has(name) && !hadAppeared(rows.at(-1) as Row, position));
+    return [...present, ...gone.map(([name]) => departed(name))].map((agent) =>
+      agentAt(agent, this.#transcripts.pane(agent.name).value, position),
+    );
+  });
+
+  constructor(state: StateSignals, transcripts: Transcripts) {
+    this.#state = state;
+    this.#transcripts = transcripts;
+  }
+
+  get last(): number {
+    return Math.max(0, this.#state.events.value - 1);
+  }
+
+  get traffic(): Traffic {
+    if (!this.inPast.value) return this.#transcripts.traffic;
+    const traffic = new Traffic();
+    for (const message of this.messages.value) traffic.add(message);
+    return traffic;
+  }
+
+  rows(agent: string): readonly Row[] {
+    const [rows, position] = [this.#transcripts.pane(agent).value, this.position.value];
+    return position === null ? rows : rows.filter((row) => hadAppeared(row, position));
+  }
+
+  item({ item }: Row): Item {
+    const position = this.position.value;
+    return position === null ? item.value : itemAt(item.value, position);
+  }
+
+  /** The last event, like null, follows the run. */
+  moveTo(position: number | null): void {
+    this.position.value = position !== null && position < this.last ? position : null;
+  }
+
+  toPreviousMessage(): void {
+    const from = this.position.value ?? this.last;
+    this.moveTo(this.#transcripts.messages.value.findLast(({ at }) => at < from)?.at ?? 0);
+  }
+
+  toNextMessage(): void {
+    const from = this.position.value ?? this.last;
+    this.moveTo(this.#transcripts.messages.value.find(({ at }) => at > from)?.at ?? null);
+  }
+}

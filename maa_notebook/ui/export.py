@@ -1,0 +1,86 @@
+"""One self-contained, read-only page of a run: the widget's bundle on `js/src/exported.ts`."""
+
+import base64
+import hashlib
+import html
+import json
+import re
+from importlib.resources import files
+
+from ..core.errors import UsageError
+from ..core.frozen import Json
+from ..runs import logfile
+from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from .overview import overview
+from .transcript import Transcript
+
+# The rest of the state is about steering the run.
+_STATE_SHOWN = ("name", "agents", "events", "notices", "budget")
+# To an HTML parser these end a script, or hide its end. The bundle has them only in strings and patterns.
+_MARKUP_IN_SCRIPT = re.compile(r"<(?=!--|/?script)", re.IGNORECASE)
+
+_PAGE = """<!doctype html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title} · maa-notebook</title>
+<style>{style}</style>
+</head>
+<body>
+<noscript>This page needs JavaScript to show the run. Open it in a browser tab of its own.</noscript>
+<script type="application/json" id="maa-exported-run">{run}</script>
+<script type="module">{script}</script>
+<template>{licences}</template>
+</body>
+</html>
+"""
+
+
+def export_html(env: MultiAgentEnvironment, path: object) -> None:
+    file = logfile.as_path(path)
+    if file == env.log:
+        raise UsageError(f"{file} is this run's log. Export to another path, such as 'run.html'.")
+    logfile.write_atomically(file, [_page(env).encode()])
+
+
+def _page(env: MultiAgentEnvironment) -> str:
+    script = _MARKUP_IN_SCRIPT.sub(r"\\x3C", _static("ui", "widget.js"))
+    # The console's styles stand in for Jupyter's light and dark themes.
+    style = _static("ui", "widget.css") + _static("web", "console.css")
+    policy = (
+        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return _PAGE.format(
+        policy=policy,
+        title=html.escape(env.name),
+        style=style,
+        run=json.dumps(_run(env), separators=(",", ":")).replace("<", r"\u003c"),
+        script=script,
+        licences=html.escape(_static("ui", "LICENSES.txt")),
+    )
+
+
+def _run(env: MultiAgentEnvironment) -> Json:
+    scheduler = scheduler_of(env)
+    with scheduler.log:
+        transcript = Transcript(scheduler.log.events, scheduler.runs)
+        transcript.take_changes()
+        state = overview(env)
+        return {
+            "state": {key: state[key] for key in _STATE_SHOWN},
+            "images": {name: image.url for name, image in transcript.images.items()},
+            **transcript.snapshot(),
+        }
+
+
+def _static(package: str, name: str) -> str:
+    return (files("maa_notebook") / package / "static" / name).read_text("utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
