@@ -1,14 +1,19 @@
+"""A test that takes `run` passes on the widget and on the console. `in_widget` and `in_console` pick one."""
+
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
 import pytest
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, expect
 
-from tests.support.lab import Jupyter, Notebook, chromium, jupyter
+from tests.support import kernel
+from tests.support.lab import FrontEnd, Jupyter, Notebook, chromium, jupyter, new_page
 
-# Every notebook starts with this, and ends its first cell by displaying the widget.
+# Every test's first cell starts with this.
 PRELUDE = '''
 %load_ext maa_notebook
 from maa_notebook import LLM, Agent, MultiAgentEnvironment, ScriptedLLM, tool
@@ -37,6 +42,37 @@ def publisher(messages):
     return call("publish", title=last["content"].split()[-1])
 '''
 
+# Prints the link that `open` gives the kernel's browser, for the test's browser to follow.
+OPEN_CONSOLE = """
+import queue, webbrowser
+from maa_notebook import MultiAgentWeb
+
+links = queue.Queue()
+webbrowser.open = lambda link: links.put(link) or True
+web = MultiAgentWeb(env, port=0)
+await web.start()
+web.open()
+print(links.get())
+"""
+WIDGET_SIZE = (1200, 640)
+
+
+@dataclass(frozen=True)
+class Console(FrontEnd):
+    """The console's page. `notebook` holds its cells, if there is more than one."""
+
+    execute: Callable[[str], str]
+    notebook: Notebook | None = None
+
+    def output(self, cell: int):
+        return self.notebook.output(cell)
+
+    def command(self, name: str) -> None:
+        self.notebook.command(name)
+
+    def reload(self) -> None:
+        self.page.reload()
+
 
 # Playwright runs an event loop in this thread, so it must be gone before any other folder's tests.
 @pytest.fixture(scope="package")
@@ -52,7 +88,7 @@ def lab() -> Iterator[Jupyter]:
 
 
 @pytest.fixture
-def run(browser: Browser, lab: Jupyter) -> Iterator[Callable[..., Notebook]]:
+def in_widget(browser: Browser, lab: Jupyter) -> Iterator[Callable[..., Notebook]]:
     """Start Run All on a cell that sets up `env` and any later cells, and wait for the widget."""
     script_errors: list[Exception] = []
     with ExitStack() as notebooks:
@@ -68,3 +104,39 @@ def run(browser: Browser, lab: Jupyter) -> Iterator[Callable[..., Notebook]]:
         yield start
     # anywidget loads the bundle from a blob, which tells its errors from Jupyter's.
     assert [error for error in script_errors if "blob:" in str(getattr(error, "stack", ""))] == []
+
+
+@pytest.fixture
+def in_console(
+    browser: Browser, request: pytest.FixtureRequest, tmp_path: Path
+) -> Iterator[Callable[..., Console]]:
+    """Serve `env` from a kernel and open its page. Only a test with later cells pays for a JupyterLab."""
+    problems: list[object] = []
+    with ExitStack() as stack:
+
+        def start(set_up: str, *later: str, size: tuple[int, int] = WIDGET_SIZE, **options: Any) -> Console:
+            first = f"{PRELUDE}\n{OPEN_CONSOLE}\n{dedent(set_up)}"
+            if later:
+                notebook = stack.enter_context(request.getfixturevalue("lab").open(browser, [first, *later]))
+                notebook.run_all()
+                expect(notebook.output(0)).to_contain_text("ticket=")
+                printed, cells = notebook.output(0).inner_text(), (notebook.execute, notebook)
+            else:
+                bare = stack.enter_context(kernel.started(tmp_path))
+                printed, cells = bare.run(first).printed, (lambda code: bare.run(code).printed.strip(), None)
+            # Opened last, it closes first, and never retries a port that the kernel has given up.
+            page = stack.enter_context(new_page(browser, size=size, **options))
+            page.on("pageerror", lambda error: problems.append(error))
+            page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line))
+            page.goto(printed.split()[0])
+            console = Console(page, *cells)
+            console.widget.wait_for()
+            return console
+
+        yield start
+    assert problems == []
+
+
+@pytest.fixture(params=["widget", "console"])
+def run(request: pytest.FixtureRequest) -> Callable[..., Notebook | Console]:
+    return request.getfixturevalue(f"in_{request.param}")

@@ -19,8 +19,8 @@ def test_a_prompt_is_answered_while_a_cell_waits_under_run_all(run, wait):
     expect(notebook.output(1)).not_to_contain_text("printing")
 
 
-def test_a_second_view_and_a_reload_show_the_transcript_and_the_prompt(run):
-    notebook = run(ASKING, "display(env.widget())", "await env.settle()")
+def test_a_second_view_and_a_reload_show_the_transcript_and_the_prompt(in_widget):
+    notebook = in_widget(ASKING, "display(env.widget())", "await env.settle()")
     views = notebook.page.locator(".maa-root[data-live]")
     expect(views.get_by_role("group", name="Run publish?")).to_have_count(2)
 

@@ -1,10 +1,11 @@
 """Keys, scrolling, width and language."""
 
+import pytest
 from playwright.sync_api import expect
 
 
-def test_typing_triggers_no_notebook_shortcut(run):
-    notebook = run('add("alice", publisher, tools=[publish])', "'untouched'")
+def test_typing_triggers_no_notebook_shortcut(in_widget):
+    notebook = in_widget('add("alice", publisher, tools=[publish])', "'untouched'")
     page, keyboard = notebook.page, notebook.page.keyboard
     # In command mode, these add, delete, cut and convert cells.
     shortcuts = "abddxm"
@@ -58,9 +59,10 @@ def test_a_pane_follows_its_end_until_the_reader_scrolls_up(run):
     expect(alice.get_by_text("Note 199.")).to_be_in_viewport()
 
 
-def test_a_narrow_dark_chinese_page_fits_and_answers(run):
+@pytest.mark.parametrize(("host", "width"), [("in_widget", 780), ("in_console", 600)])
+def test_a_narrow_dark_chinese_page_fits_and_answers(request, host, width):
     set_up = 'for name in "甲乙丙丁": add(name, publisher, tools=[publish])\nenv.predict("秋天", "甲")'
-    notebook = run(set_up, theme="dark", locale="zh-CN", size=(780, 1000))
+    notebook = request.getfixturevalue(host)(set_up, theme="dark", locale="zh-CN", size=(width, 1000))
     expect(notebook.button("允许")).to_be_visible()
     expect(notebook.widget).to_have_css("color-scheme", "dark")
     assert notebook.widget.evaluate("root => root.offsetWidth") <= 600

@@ -25,8 +25,6 @@ def test_an_instruction_streams_through_both_panes(run):
     expect(alice).to_contain_text("scripted")
     expect(bob.locator(".maa-mail")).to_have_text("◀ aliceIs it good?")
     expect(bob.locator(".maa-reply")).to_have_text("Yes. <img src=x onerror=alert(1)>")
-    expect(notebook.page.locator(".maa-saved")).to_have_count(1)
-    expect(notebook.page.locator(".maa-saved")).to_be_hidden()
 
 
 def test_an_interrupt_keeps_the_partial_text_and_interrupt_all_holds_mail(run):
@@ -57,7 +55,7 @@ def test_a_change_in_a_cell_shows_and_a_click_changes_the_object(run):
     expect(notebook.button("Pause")).to_be_visible()
     notebook.button("Enlarge 小明").click()
     expect(notebook.pane("alice")).to_be_hidden()
-    assert notebook.execute("print(env.paused, env.widget().selected)") == "False 小明"
+    assert notebook.execute("print(env.paused)") == "False"
 
     notebook.execute("env.remove_agent('小明')")
     expect(notebook.pane("alice")).to_be_visible()
@@ -114,8 +112,17 @@ def test_the_kernels_stop_button_pauses_the_room_and_the_widget_says_so(run):
     expect(notice).to_contain_text("Paused by the kernel's stop button.")
 
 
-def test_after_a_restart_an_instruction_is_refused_and_kept(run):
-    notebook = run('add("alice", [])')
+def test_the_widget_hides_its_saved_transcript_and_has_the_selection_as_a_trait(in_widget):
+    notebook = in_widget(TWO_AGENTS)
+    expect(notebook.page.locator(".maa-saved")).to_have_count(1)
+    expect(notebook.page.locator(".maa-saved")).to_be_hidden()
+    notebook.button("Enlarge bob").click()
+    expect(notebook.pane("alice")).to_be_hidden()
+    assert notebook.execute("print(env.widget().selected)") == "bob"
+
+
+def test_after_a_restart_an_instruction_is_refused_and_kept(in_widget):
+    notebook = in_widget('add("alice", [])')
     notebook.restart_kernel()
     notebook.instruct("Anyone there?")
     expect(notebook.widget.get_by_role("alert")).to_contain_text("The connection to Python is gone.")
@@ -128,9 +135,9 @@ def notebook_7():
         yield server
 
 
-def test_notebook_7_streams_and_answers_a_prompt(notebook_7, run):
+def test_notebook_7_streams_and_answers_a_prompt(notebook_7, in_widget):
     set_up = 'add("alice", publisher, tools=[publish]); env.predict("Autumn")'
-    notebook = run(set_up, "await env.settle(); print(published)", server=notebook_7)
+    notebook = in_widget(set_up, "await env.settle(); print(published)", server=notebook_7)
     notebook.button("Allow").click()
     expect(notebook.pane("alice")).to_contain_text("The tool said: published Autumn")
     expect(notebook.output(1)).to_contain_text("['Autumn']")

@@ -69,8 +69,8 @@ KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 
 
 @dataclass(frozen=True)
-class Notebook:
-    """A notebook that is open in a browser page."""
+class FrontEnd:
+    """A browser page that shows a room: the console's, or a notebook's."""
 
     page: Page
 
@@ -90,6 +90,10 @@ class Notebook:
         self.widget.get_by_role("combobox", name="Recipient").select_option(value=agent or "")
         self.widget.get_by_role("textbox", name="Message", exact=True).fill(text)
         self.button("Send").click()
+
+
+class Notebook(FrontEnd):
+    """A notebook that is open in a browser page."""
 
     def output(self, cell: int) -> Locator:
         return self.page.locator(".jp-Notebook .jp-Cell").nth(cell).locator(".jp-OutputArea")
@@ -153,12 +157,7 @@ class Jupyter:
     ) -> Iterator[Notebook]:
         """Open code cells, or a copy of a notebook file, on a new kernel. Nothing has run yet."""
         name = self._write(source)
-        context = browser.new_context(
-            color_scheme=theme, locale=locale, viewport={"width": size[0], "height": size[1]}
-        )
-        with closing(context):
-            context.set_default_timeout(TIMEOUT_SECONDS * 1000)
-            page = context.new_page()
+        with new_page(browser, theme=theme, locale=locale, size=size) as page:
             # A workspace of its own keeps the notebooks of earlier pages from opening too.
             route = f"lab/workspaces/{secrets.token_hex(4)}/tree" if self.app == "lab" else "notebooks"
             page.goto(f"{self.url}/{route}/{name}?token={self.token}")
@@ -172,7 +171,7 @@ class Jupyter:
             try:
                 yield Notebook(page)
             finally:
-                context.request.delete(f"{self.url}/api/kernels/{kernel}?token={self.token}")
+                page.request.delete(f"{self.url}/api/kernels/{kernel}?token={self.token}")
 
     def _write(self, source: Sequence[str] | Path) -> str:
         if isinstance(source, Path):
@@ -193,6 +192,19 @@ def chromium() -> Iterator[Browser]:
         browser = playwright.chromium.launch(executable_path=executable, args=BROWSER_FLAGS)
         with closing(browser):
             yield browser
+
+
+@contextmanager
+def new_page(
+    browser: Browser, *, theme: Theme = "light", locale: str = "en-US", size: tuple[int, int] = (1280, 1000)
+) -> Iterator[Page]:
+    """Open a blank page that shares nothing with any other."""
+    context = browser.new_context(
+        color_scheme=theme, locale=locale, viewport={"width": size[0], "height": size[1]}
+    )
+    with closing(context):
+        context.set_default_timeout(TIMEOUT_SECONDS * 1000)
+        yield context.new_page()
 
 
 @contextmanager
