@@ -94,7 +94,7 @@ class PermissionTable(MutableMapping[Key, Permission]):
         file = _checked_path(path)
         try:
             self.replace(_read_rules(file))
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, ValueError) as error:
             cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
             raise UsageError(
                 f"Cannot load permissions from {path}. {cause.rstrip('.')}. The table is unchanged."
@@ -157,6 +157,8 @@ def _read_rules(file: Path) -> dict[Key, Permission]:
         by_agent = json.loads(data, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise UsageError(f"It is not JSON. Correct line {error.lineno}: {error.msg}.") from None
+    except RecursionError:
+        by_agent = None  # Nested far too deeply, which the next check reports.
     if not (isinstance(by_agent, dict) and all(isinstance(tools, dict) for tools in by_agent.values())):
         raise UsageError('It must look like {"alice": {"publish": "allow"}}.')
     return {(agent, tool): value for agent, tools in by_agent.items() for tool, value in tools.items()}

@@ -71,7 +71,7 @@ def test_a_file_that_windows_saved_again_reads_the_same(env, file, encoding):
         (b'{"*": {"publsh": "deny"}}', "Did you mean 'publish'"),
         (b'{"*": {"\\ud83d": "deny"}}', "cannot be the names"),
         (b'{"*": {"publish": "deny"}, "*": {}}', "twice"),
-        pytest.param(b"[" * 100_000, "recursion", id="deep"),
+        pytest.param(b"[" * 100_000, "must look like", id="deep"),
         pytest.param(b"{}".ljust(2**20 + 1), "limit of 1 MiB", id="large"),
     ],
 )
