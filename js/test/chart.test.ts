@@ -1,4 +1,4 @@
-import { fireEvent, screen } from "@testing-library/preact";
+import { act, fireEvent, screen, waitFor } from "@testing-library/preact";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Axis } from "../src/components/chart/axis";
@@ -30,8 +30,9 @@ const queued = (id: number, from: number, to: number) =>
 const bars = () => [...screen.getByRole("toolbar", { name: "alice" }).children] as HTMLElement[];
 
 function chart(items: Item[], coded = false) {
-  show({ events: 99, agents: [agent({ coded })] }, items, [message()]);
+  const python = show({ events: 99, agents: [agent({ coded })] }, items, [message()]);
   openTab("Time");
+  return python;
 }
 
 test("a lane says what the agent did for how long, and a click leads to the item", () => {
@@ -71,6 +72,15 @@ test("an agent written in code is on its task, and never waits on mail", () => {
     "on its task · 2 s",
   ]);
 });
+
+test("the chart follows the run", async () => {
+  const python = chart([generated(0, 0, 1)]);
+  act(() => {
+    python.frame({ items: [generated(1, 1, 2)] });
+    python.set({ events: 100 });
+  });
+  await waitFor(() => expect(bars()).toHaveLength(2), { timeout: 30_000 });
+}, 30_000);
 
 test("a night in a pause does not flatten the work around it", () => {
   chart([generated(0, 0, 1), queued(1, 1, 36_001), generated(2, 36_001, 36_002)]);

@@ -3,7 +3,7 @@
 import type { AgentSummary, Item, Status } from "../protocol";
 import type { Row } from "./transcripts";
 
-export const hadAppeared = (row: Row, position: number) => row.item.peek().trail[0][0] <= position;
+export const hadAppeared = (row: Row, position: number) => row.appeared <= position;
 
 export const stageAt = ({ trail }: Item, position: number) => trail.findLast(([at]) => at <= position);
 
@@ -25,36 +25,38 @@ export function itemAt(item: Item, position: number): Item {
   return { ...item, ...(status && { status }), ...later[item.kind] } as Item;
 }
 
-const BUSY: Record<string, Status> = {
-  streaming: "generating",
-  running: "tool_calling",
-  confirming: "confirming",
-};
-
-/** An agent that has left, as far as its rows do not say more. */
-export const departed = (name: string): AgentSummary => ({
-  ...{ name, status: "idle", coded: false, peers: null, broadcast: true, model: "", scripted: false },
-  ...{ queue: 0, revision: 0, ...UNRECORDED },
-});
-
 /** Trails do not tell these, and today's values would pass for the past's. */
 const UNRECORDED = { awaiting: [], held: false, tokens: 0, cost: null, error: null, overflow: false };
 
+/** An agent that has left, of which only its name and its rows are known. */
+export const departed = (name: string): AgentSummary => ({
+  ...UNRECORDED,
+  name,
+  status: "idle",
+  coded: false,
+  peers: [],
+  broadcast: true,
+  model: "",
+  scripted: false,
+  queue: 0,
+  revision: 0,
+});
+
 export function agentAt(agent: AgentSummary, rows: readonly Row[], position: number): AgentSummary {
-  let busy: Status | undefined;
-  let queue = 0;
-  let [failed, onTask, callsWait] = [false, false, false];
-  for (const row of rows) {
-    const item = row.item.peek();
-    const status = stageAt(item, position)?.[2];
-    if (status === undefined) continue;
-    busy = BUSY[status] ?? busy;
-    if (status === "queued") queue++;
-    if (status === "pending") callsWait = true;
-    if (item.kind === "run") onTask = status === "started";
-    if (item.kind === "reply" || item.kind === "run") failed = status === "failed" || status === "error";
+  const statusOf = (row: Row | undefined) => row && stageAt(row.item.peek(), position)?.[2];
+  const latest = (...kinds: Item["kind"][]) =>
+    statusOf(rows.findLast((row) => hadAppeared(row, position) && kinds.includes(row.item.peek().kind)));
+  const underWay = rows.filter((row) => hadAppeared(row, position) && position < row.ended).map(statusOf);
+  const queue = underWay.filter((status) => status === "queued").length;
+
+  function status(): Status {
+    if (underWay.includes("confirming")) return "confirming";
+    if (underWay.includes("running")) return "tool_calling";
+    if (underWay.includes("streaming")) return "generating";
+    if (agent.coded && latest("run") === "started") return "tool_calling";
+    if (["failed", "error"].includes(latest("reply", "run") ?? "")) return "error";
+    return underWay.includes("pending") || (queue > 0 && !agent.coded) ? "waiting" : "idle";
   }
-  const resting = failed ? "error" : callsWait || (queue > 0 && !agent.coded) ? "waiting" : "idle";
-  const status = busy ?? (onTask && agent.coded ? "tool_calling" : resting);
-  return { ...agent, ...UNRECORDED, status, queue };
+
+  return { ...agent, ...UNRECORDED, status: status(), queue };
 }

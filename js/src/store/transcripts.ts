@@ -10,6 +10,17 @@ export interface Row {
   readonly item: Signal<Item>;
   /** When the item last came whole, on the clock of `performance.now()`. */
   received: number;
+  /** From the item's trail, as plain numbers, because each move along the timeline looks at every row. */
+  appeared: number;
+  /** The index in the log at which it took a status that needs nothing more, or Infinity. */
+  ended: number;
+}
+
+const UNDER_WAY = new Set(["queued", "streaming", "pending", "confirming", "running"]);
+
+function lifetimeOf({ trail }: Item): Pick<Row, "appeared" | "ended"> {
+  const [at, , status] = trail.at(-1) ?? trail[0];
+  return { appeared: trail[0][0], ended: UNDER_WAY.has(status) ? Infinity : at };
 }
 
 export class Transcripts {
@@ -81,11 +92,11 @@ export class Transcripts {
     for (const item of items) {
       const known = this.#rowsById.get(item.id);
       if (known) {
-        known.received = received;
+        Object.assign(known, { received }, lifetimeOf(item));
         known.item.value = item;
         continue;
       }
-      const row = { id: item.id, item: signal(item), received };
+      const row = { id: item.id, item: signal(item), received, ...lifetimeOf(item) };
       const rows = grown.get(item.agent) ?? [...this.#pane(item.agent).value];
       rows.splice(rows.findLastIndex(({ id }) => id < item.id) + 1, 0, row);
       grown.set(item.agent, rows);

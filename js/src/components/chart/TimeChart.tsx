@@ -8,8 +8,8 @@ import { Axis } from "./axis";
 import { barsOf, COLUMNS } from "./bars";
 import { ACTIVITIES, type Span, spansOf, timeAt } from "./spans";
 
-/** The chart is worked out from the whole run, so it follows a busy room no more often than this. */
-const REFRESH_MS = 500;
+/** The chart is worked out from the whole run, so the longer that is, the less often it follows it. */
+const refreshMs = (events: number) => Math.max(500, events / 25);
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 const MOST_CUTS = 20;
 const words = labels.chart;
@@ -36,7 +36,7 @@ function chartOf({ transcripts, state }: Room) {
 /** Who was doing what, over the whole run. */
 export function TimeChart() {
   const { room } = useView();
-  const events = useThrottled(room.state.events.value);
+  const events = useThrottled(room.state.events.value, refreshMs(room.state.events.value));
   const { lanes, axis, cuts, seen } = useMemo(() => chartOf(room), [room, events, room.live.value]);
   if (seen.length === 0) return <p class="maa-empty">{labels.pane.empty}</p>;
   const header = (
@@ -110,7 +110,7 @@ function Lane({ name, spans, axis }: { name: string; spans: Span[]; axis: Axis }
   );
 }
 
-function useThrottled(value: number): number {
+function useThrottled(value: number, milliseconds: number): number {
   const [shown, setShown] = useState(value);
   const lastChange = useRef(0);
   useEffect(() => {
@@ -118,8 +118,8 @@ function useThrottled(value: number): number {
       lastChange.current = performance.now();
       setShown(value);
     };
-    const timer = setTimeout(show, lastChange.current + REFRESH_MS - performance.now());
+    const timer = setTimeout(show, lastChange.current + milliseconds - performance.now());
     return () => clearTimeout(timer);
-  }, [value]);
+  }, [value, milliseconds]);
   return shown;
 }
