@@ -1,4 +1,5 @@
 import ast
+import importlib.util
 import subprocess
 import sys
 from pathlib import Path
@@ -11,23 +12,16 @@ PACKAGE = Path(maa_notebook.__file__).parent
 
 
 def test_public_names():
-    assert set(maa_notebook.__all__) == {
-        *("LLM", "ScriptedLLM", "tool", "Agent", "Message", "MessageBus", "Limits"),
-        *(
-            "MultiAgentEnvironment",
-            "MaaError",
-            "ReplayMismatch",
-            "Result",
-            "Step",
-            "BaseAgent",
-            "AgentOrchestrator",
-            "star",
-            "ring",
-            "pipeline",
-        ),
-        "MultiAgentWeb",
-        *("sweep", "sweep_sync", "last_sweep", "compare"),
-    }
+    names = """
+        LLM ScriptedLLM tool Agent BaseAgent Message MessageBus Limits MultiAgentEnvironment AgentOrchestrator
+        MultiAgentWeb sweep sweep_sync last_sweep compare star ring pipeline Result Step
+        MaaError ReplayMismatch
+    """
+    assert maa_notebook.__all__ == sorted(names.split())
+    source = (PACKAGE / "__init__.py").read_text("utf-8")
+    for name in maa_notebook.__all__:
+        assert getattr(maa_notebook, name).__name__ == name
+        assert f"import {name} as {name}\n" in source, "type checkers do not see it"
     with pytest.raises(AttributeError, match="Did you mean 'Agent'"):
         _ = maa_notebook.Agents
 
@@ -38,7 +32,7 @@ import asyncio, signal, sys
 def patchable():
     return asyncio.run, asyncio.Task, sys.stdout, sys.stderr, signal.getsignal(signal.SIGINT)
 before = patchable()
-import maa_notebook
+from maa_notebook import *
 assert patchable() == before
 heavy = {"openai", "aiohttp", "pydantic", "ipywidgets", "anywidget", "IPython", "nest_asyncio2", "numpy"}
 heavy |= {"fastapi", "starlette", "uvicorn", "websockets", "pandas", "cloudpickle", "opentelemetry"}
@@ -49,24 +43,31 @@ assert not heavy & sys.modules.keys(), heavy & sys.modules.keys()
 
 
 def imports_of(path):
-    """Yield the first name of each import at the top of a module."""
-    for node in ast.parse(path.read_text("utf-8")).body:
+    """Yield each package or folder that a module imports at run time, at its top or inside a function."""
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+    nodes = list(ast.parse(path.read_text("utf-8")).body)
+    for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level != 1:
-            yield (node.module or "").split(".")[0]
+        elif isinstance(node, ast.ImportFrom):
+            name = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield name.removeprefix("maa_notebook.").split(".")[0]
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            nodes.extend(ast.iter_child_nodes(node))
 
 
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("core", {"runtime", "llm", "ui", "asyncio", "threading"}),
-        ("runtime", {"llm", "ui"}),
-        ("llm", {"ui"}),
-    ],
-)
-def test_imports_point_toward_the_core(folder, forbidden):
-    assert not forbidden & {name for path in (PACKAGE / folder).glob("*.py") for name in imports_of(path)}
+FOLDERS = ["core", "llm", "runtime", "runs", "ui", "web", "integrations", "examples"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_imports_point_toward_the_core(folder):
+    forbidden = {
+        *FOLDERS[FOLDERS.index(folder) + 1 :],
+        *(["asyncio", "threading"] if folder == "core" else []),
+    }
+    offenders = {path.name for path in (PACKAGE / folder).rglob("*.py") if forbidden & set(imports_of(path))}
+    # The environment's methods load the widget and the code for runs on first use.
+    assert offenders == ({"environment.py"} if folder == "runtime" else set())
 
 
 def test_only_the_widget_module_imports_the_widget_libraries():

@@ -163,6 +163,7 @@ class AgentState:
                 self.running = self.compaction = None
                 self._end_turn()
             case ev.Retried():
+                self.held = False
                 self._clear_error()
                 self.in_turn = self.in_turn or (not self.compaction and self.awaits_answer)
             case ev.CompactionRequested():
@@ -190,7 +191,7 @@ class AgentState:
             case ev.WaitStarted():
                 self.awaiting.add(event.topic)
             case ev.WaitEnded():
-                self.awaiting.remove(event.topic)
+                self.awaiting.discard(event.topic)
 
     @property
     def awaits_answer(self) -> bool:

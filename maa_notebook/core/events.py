@@ -199,9 +199,8 @@ class WaitStarted(AgentEvent, frozen=True):
 
 
 class WaitEnded(AgentEvent, frozen=True):
-    """Without the message, whose arrival ends a wait by itself."""
-
     topic: str
+    message: int | None = None  # what `wait_for` returned
 
 
 # A model step.

@@ -1,6 +1,7 @@
 """JSON values that cannot change once they are in the log, yet compare and encode as usual."""
 
 import json
+from numbers import Integral, Real
 from typing import Any, NoReturn
 
 import msgspec
@@ -64,7 +65,16 @@ def for_log(value: Any) -> Any:
         return FrozenDict({for_log(key): for_log(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
         return FrozenList(map(for_log, value))
-    return value
+    if value is None or type(value) in (int, float, bool):
+        return value
+    # Such as the numpy number that a `before_call` has put in a request.
+    return (
+        int(value)
+        if isinstance(value, Integral)
+        else float(value)
+        if isinstance(value, Real)
+        else for_log(str(value))
+    )
 
 
 def snapshot(value: Any, what: str) -> Any:

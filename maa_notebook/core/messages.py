@@ -11,6 +11,8 @@ from .names import checked_name
 from .spelling import Strict, spelled
 from .text import checked_text, clip, count, html_table
 
+_TEXTS = {"sender": "The sender", "content": "A message", "recipient": "The recipient", "topic": "A topic"}
+
 
 @spelled
 @dataclass(frozen=True, repr=False)
@@ -39,11 +41,9 @@ class Message(Strict):
             raise UsageError(f"role must be 'user' (an instruction) or 'assistant', not {self.role!r}.")
         if self.role == "assistant":
             checked_name(self.sender)
-        else:
-            checked_text(self.sender, "The sender")
-        object.__setattr__(self, "content", checked_text(self.content, "A message"))
-        if self.topic is not None:
-            checked_text(self.topic, "A topic")
+        for name, what in _TEXTS.items():
+            if (text := getattr(self, name)) is not None or name in ("sender", "content"):
+                object.__setattr__(self, name, checked_text(text, what))
         if self.payload is not None:
             object.__setattr__(self, "payload", _checked_payload(self.payload))
         if not (isinstance(self.attachments, tuple) and all(isinstance(i, Image) for i in self.attachments)):

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 from .errors import DefinitionError, UnknownName, UsageError
+from .secrets import loggable
 from .spelling import suggest
 from .text import listing
 
@@ -24,14 +25,14 @@ def checked_name(name: object) -> str:
             f"{name[:LONGEST_NAME]!r} cannot be a name. Use 1 to {LONGEST_NAME} characters of any script, "
             "without square brackets, line breaks or spaces at either end."
         )
-    return name
+    return loggable(name)
 
 
 def checked_strings(values: object, what: str) -> tuple[str, ...]:
     if isinstance(values, Iterable) and not isinstance(values, str):
         items = list(values)
         if all(isinstance(item, str) for item in items):
-            return tuple(dict.fromkeys(items))
+            return tuple(dict.fromkeys(map(loggable, items)))
     raise DefinitionError(f"{what} must be a list of names, such as {what}=['bob'].")
 
 

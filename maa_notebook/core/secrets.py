@@ -20,5 +20,5 @@ def redact(text: str) -> str:
 
 
 def loggable(text: str) -> str:
-    """Return `text` without keys, and without the lone surrogates that JSON cannot carry."""
-    return redact(text if text.isascii() else text.encode(errors="replace").decode())
+    """Return a plain `str` without keys, and without the lone surrogates that JSON cannot carry."""
+    return redact(text if type(text) is str and text.isascii() else text.encode(errors="replace").decode())

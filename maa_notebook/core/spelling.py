@@ -34,10 +34,10 @@ def unknown_attribute(owner: str, name: str, known: Iterable[str]) -> AttributeE
 
 def checks_keywords(function: Callable[P, R]) -> Callable[P, R]:
     """Make `function` suggest the right keyword when it is called with a wrong one."""
-    parameters = inspect.signature(function).parameters
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+    code = inspect.unwrap(function).__code__  # inspect.signature would slow the import
+    if code.co_flags & inspect.CO_VARKEYWORDS:
         return function
-    known = [name for name in parameters if name != "self"]
+    known = [name for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if name != "self"]
     owner = function.__qualname__.removesuffix(".__init__")
 
     def check(keywords: Iterable[str]) -> None:
@@ -78,7 +78,7 @@ class Strict:
 
         def __setattr__(self, name, value):
             cls = type(self)
-            if not (name.startswith("_") or hasattr(cls, name)):
+            if not (name.startswith("_") or hasattr(cls, name) or name in getattr(self, "__dict__", ())):
                 # A subclass may add attributes, short of a near miss such as `system_promt`.
                 ours = cls.__module__.startswith("maa_notebook.") and ".examples." not in cls.__module__
                 if ours or suggest(name, (known for known in dir(cls) if "_" in known[1:]), cutoff=0.9):

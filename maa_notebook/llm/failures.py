@@ -1,7 +1,6 @@
 """Why one attempt at a model call failed, read from whatever shape the endpoint gave its error."""
 
 import contextlib
-import email.utils
 import html
 import json
 import re
@@ -122,7 +121,9 @@ def _asked_delay(said: str, headers: Mapping[str, str]) -> float:
     with contextlib.suppress(ValueError):
         delays.append(float(after))
     with contextlib.suppress(ValueError):
-        delays.append(email.utils.parsedate_to_datetime(after).timestamp() - time.time())
+        from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+        delays.append(parsedate_to_datetime(after).timestamp() - time.time())
     with contextlib.suppress(ValueError):
         delays.append(float(headers.get("retry-after-ms", "")) / 1000)
     if in_body := re.search(r"retrydelay\W+(\d+(?:\.\d+)?)s", said):

@@ -150,6 +150,11 @@ class LLM(Strict):
         # A copy, such as one sent to a worker process, makes its own connections.
         return {name: value for name, value in vars(self).items() if name != "_transport"}
 
+    def __setstate__(self, state: Json) -> None:
+        vars(self).update(state)
+        # Another process has not seen these keys yet, and must hide them too.
+        hide_keys([{"api_key": self._settings.api_key or ""}, self._headers, self._query])
+
     def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
         """Return the exact request body for a chat-style history and tool schemas, with any key masked."""
         fields = self._dialect.fields(messages, tools, self._author, self._quirks)

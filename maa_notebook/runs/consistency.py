@@ -1,12 +1,17 @@
 """Refuse an event that no run could have logged at this point, before it can mislead a view or a step."""
 
 from ..core import events as ev
+from ..core.agent_state import AgentState
 from ..core.state import State
 
 
 def check(state: State, event: ev.Event) -> None:
     if not _is_possible(state, event):
         raise ValueError(f"this {event.type} cannot follow the lines before it")
+
+
+def mail_for(agent: AgentState, call: ev.ModelCallStarted) -> tuple[int, ...]:
+    return () if call.summary else tuple(message.id for message in agent.mail_to_read)
 
 
 def _is_possible(state: State, event: ev.Event) -> bool:
@@ -22,8 +27,7 @@ def _is_possible(state: State, event: ev.Event) -> bool:
         case _ if agent is None:
             return not isinstance(event, ev.AgentEvent)
         case ev.ModelCallStarted():
-            waiting = [] if event.summary else [message.id for message in agent.mail_to_read]
-            return not agent.running and list(event.mail) == waiting
+            return not agent.running and event.mail == mail_for(agent, event)
         case ev.RequestSent() | ev.ModelCallRetrying() | ev.ModelCallFinished() | ev.ModelCallFailed():
             return agent.running in ("model", "compact")
         case ev.BatchStarted():

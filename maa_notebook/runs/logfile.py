@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
 import re
-import secrets
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,7 +13,8 @@ from msgspec.structs import replace
 
 from ..core import events as ev
 from ..core.errors import UsageError, describe
-from ..core.frozen import freeze
+from ..core.frozen import for_log, freeze
+from ..runtime.files import write_atomically
 
 FORMAT, VERSION = "maa-notebook", 1
 HEADER = msgspec.json.encode({"format": FORMAT, "version": VERSION}) + b"\n"
@@ -31,6 +30,8 @@ class _Outline(msgspec.Struct):
     url: str = ""
 
 
+# A name or a setting may be a subclass of str, such as numpy's, which msgspec does not take.
+_encode = msgspec.json.Encoder(enc_hook=for_log).encode
 _decode_event = msgspec.json.Decoder(_LOGGED).decode
 _decode_outline = msgspec.json.Decoder(_Outline).decode
 
@@ -44,7 +45,7 @@ class Encoder:
 
     def lines(self, events: Iterable[ev.Event]) -> Iterator[bytes]:
         for event in events:
-            line = msgspec.json.encode(event)
+            line = _encode(event)
             if b'"data:image/' in line:
                 definitions: list[bytes] = []
                 line = _IMAGE_VALUE.sub(lambda url, into=definitions: self._refer_to(url[0], into), line)  # type: ignore[misc]
@@ -58,32 +59,6 @@ class Encoder:
             self._images.add(key)
             definitions.append(b'{"image":"%b","url":%b}\n' % (key, url))
         return b'{"$image":"%b"}' % key
-
-
-def as_path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise UsageError(f"A path is a string or a Path, such as 'run.jsonl', not {type(path).__name__}.")
-    return Path(path).expanduser().resolve()
-
-
-def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
-    """Replace `path` whole or not at all."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        try:
-            with draft.open("xb") as file:
-                if path.is_file():
-                    draft.chmod(path.stat().st_mode)
-                file.writelines(pieces)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(
-            f"Cannot write {path}: {error.strerror}. Nothing has changed. Try another path."
-        ) from None
 
 
 def save(path: Path, events: Iterable[ev.Event], encoder: Encoder | None = None) -> None:

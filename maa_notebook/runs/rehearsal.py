@@ -5,6 +5,7 @@ import inspect
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..core import events as ev
@@ -20,7 +21,7 @@ from .mismatch import mismatch
 
 
 class Cue(NamedTuple):
-    kind: str  # "heard", "emit", "ask", "take", "start", "end" or "forget"
+    kind: str  # "heard", "emit", "ask", "take", "got", "start" or "end"
     position: int  # in the log
     value: Any = None
 
@@ -39,6 +40,8 @@ def cues_of(events: Sequence[ev.Event]) -> dict[str, deque[Cue]]:
                     parts[name].append(Cue("heard", position, message))
             case ev.InboxEdited(taken=True):
                 parts[event.agent].append(Cue("take", position, list(state.agents[event.agent].inbox)))
+            case ev.WaitEnded(message=int(number)):
+                parts[event.agent].append(Cue("got", position, state.messages[number - 1]))
             case ev.Asked():
                 open_asks[event.agent] = [event]
                 parts[event.agent].append(Cue("ask", position, open_asks[event.agent]))
@@ -46,9 +49,6 @@ def cues_of(events: Sequence[ev.Event]) -> dict[str, deque[Cue]]:
                 parts[event.agent].append(
                     Cue("start" if event.type == "run_started" else "end", position, event)
                 )
-            case ev.OrchestrationStarted():
-                for name in state.agents:
-                    parts[name].append(Cue("forget", position))
         state.apply(event)
         if (
             isinstance(event, ev.AgentEvent)
@@ -66,7 +66,6 @@ class Rehearsal:
 
     def __init__(self, agent: BaseAgent, cues: deque[Cue]) -> None:
         self._agent, self._cues = agent, cues
-        self._heard: dict[str, Message] = {}
         self._in_handler = False
         self._handler_work: list[Any] = []
         self._position = 0
@@ -127,9 +126,12 @@ class Rehearsal:
 
     def wait_for(self, topic: str) -> Message:
         self._hear()
-        if topic not in self._heard:
-            raise StateError(f"{self._agent.name} waited for {topic!r}, which had not come in the recording.")
-        return self._heard[topic]
+        for cue in takewhile(lambda cue: cue.kind != "end", self._cues):
+            if cue.kind == "got" and cue.value.topic == topic:
+                self._cues.remove(cue)
+                message: Message = cue.value
+                return message
+        raise StateError(f"{self._agent.name} waited for {topic!r}, which it did not get in the recording.")
 
     def get_messages(self) -> list[Message]:
         self._hear()
@@ -148,15 +150,12 @@ class Rehearsal:
     def _pop(self) -> Cue:
         cue = self._cues.popleft()
         self._position = cue.position
-        if cue.kind == "forget":
-            self._heard = {}
         return cue
 
     def _hear(self) -> None:
         """Deliver the messages that came before the agent's next act."""
         while not self._in_handler and self._cues and self._cues[0].kind == "heard":
             message = self._pop().value
-            self._heard[message.topic] = message
             self._in_handler = True
             for handler in handlers_of(self._agent, message.topic):
                 # As in a live run, a handler that raises breaks nothing.

@@ -1,9 +1,10 @@
 """Make a working environment of a log that came from a file or from another environment."""
 
+import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, SupportsIndex
 
 from ..core import events as ev
 from ..core import routing
@@ -44,12 +45,9 @@ def load(
             raise logfile.damaged(path, number, error) from None
     for name in llm if isinstance(llm, Mapping) else ():
         log.state.agent(name)
+    revoke_grants(log)
     env = reopen(log, "loaded")
-    with log as state:
-        # Whoever wrote the file may not be the person who runs it.
-        env.permissions = {key: value for key, value in state.permissions.items() if value == "deny"}
-        if env.tool_confirmation == "allow":
-            env.tool_confirmation = "ask"
+    with log:
         for name, agent in env.agents.items():
             if model := llm.get(name) if isinstance(llm, Mapping) else llm:
                 agent.llm = model
@@ -62,13 +60,28 @@ def fork(parent: MultiAgentEnvironment, at: Message | ev.Event | int | None) -> 
     with source:
         length = _position(source, at) + 1
         events, bindings = source.events[:length], _bindings_until(parent, length)
+        from_a_file = was_loaded(source.events[length:])
     for event in events:
         log.take(event)
     log.bindings = bindings
+    if from_a_file:
+        revoke_grants(log)
     branch = reopen(log, "forked")
     for handler in scheduler_of(parent).desk.handlers:
         branch.on_confirm(handler)
     return branch
+
+
+def was_loaded(later_events: Iterable[ev.Event]) -> bool:
+    return any(isinstance(event, ev.Paused) and event.reason == "loaded" for event in later_events)
+
+
+def revoke_grants(log: Log) -> None:
+    """Whoever wrote a file may not be the person who runs it."""
+    for agent, tool in [key for key, value in log.state.permissions.items() if value == "allow"]:
+        log.append(ev.PermissionChanged(agent, tool, None))
+    if log.state.settings.tool_confirmation == "allow":
+        log.append(ev.SettingsChanged({"tool_confirmation": "ask"}))
 
 
 def reopen(log: Log, how: Literal["forked", "loaded"]) -> MultiAgentEnvironment:
@@ -107,7 +120,8 @@ def _position(log: Log, at: Message | ev.Event | int | None) -> int:
     events = log.events
     if at is None:
         return len(events) - 1
-    if isinstance(at, int) and not isinstance(at, bool):
+    if isinstance(at, SupportsIndex) and not isinstance(at, bool):
+        at = operator.index(at)  # A DataFrame gives numpy's integers.
         if not -len(events) <= at < len(events):
             raise UsageError(f"There is no event {at}: env.events has {len(events)}.")
         return at % len(events)

@@ -14,13 +14,15 @@ from ..runtime.base_agent import BaseAgent
 from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
 from ..runtime.log import Log
 from ..runtime.seat import Binding, Seat
+from .consistency import mail_for
 from .mismatch import mismatch
 from .rehearsal import Rehearsal, cues_of
-from .reopening import close_what_ran, seat_agent
+from .reopening import close_what_ran, revoke_grants, seat_agent, was_loaded
 
 # An `LLM` changes these by itself, after an endpoint has refused them.
 _ADAPTED_FIELDS = {"stream_options", "include", "reasoning"}
 _CONVERSATION_FIELDS = {"messages", "input", "tools"}
+_FIRST_STEP = ev.ModelCallStarted | ev.OrchestrationStarted | ev.Asked | ev.RunStarted
 
 
 async def replay(
@@ -35,7 +37,11 @@ async def replay(
         _check_fresh(into, recording)
         scheduler_of(into).halt()
         player = Player(into, bindings, _length_of_set_up(events))
-        await player.rehearse(events)
+        scheduler_of(into).log.rehearsing = True
+        try:
+            await player.rehearse(events)
+        finally:
+            scheduler_of(into).log.rehearsing = False
     player.play(events)
     return player.env
 
@@ -51,7 +57,7 @@ def _check_fresh(into: MultiAgentEnvironment, recording: MultiAgentEnvironment) 
 
 def _length_of_set_up(events: Sequence[ev.Event]) -> int:
     """What came before the first instruction is the building code's to do anew. A later change is a poke."""
-    begins = ev.MessageSent | ev.OrchestrationStarted | ev.Asked
+    begins = ev.MessageSent | _FIRST_STEP
     return next((index for index, event in enumerate(events) if isinstance(event, begins)), len(events))
 
 
@@ -63,6 +69,7 @@ class Player:
         self._is_rebuilt = bool(self._log.events)  # by today's code, whose hooks are then put to the test
         self._already_sent = len(self._log.state.messages)
         self._recorded = State()
+        self._has_begun = self._just_loaded = False
         self._bodies: defaultdict[str, Json] = defaultdict(dict)
         self._in_code: dict[int, ReplayMismatch] = {}
 
@@ -81,7 +88,8 @@ class Player:
         with log as state:
             try:
                 for position, event in enumerate(events):
-                    if position == self._set_up:
+                    if not self._has_begun and isinstance(event, _FIRST_STEP):
+                        self._has_begun = True
                         self._compare(
                             position,
                             "The team",
@@ -91,9 +99,13 @@ class Player:
                         )
                     if position in self._in_code:
                         raise self._in_code[position]
-                    if position >= self._set_up:
+                    if position >= self._set_up and not self._is_todays_to_do(event):
                         self._play(position, event)
                     self._recorded.apply(event)
+            except BaseException:
+                if was_loaded(events):
+                    revoke_grants(log)
+                raise
             finally:
                 roster_of(self.env).follow_log()
                 self.env.limits.update(state.settings.limits)
@@ -101,6 +113,17 @@ class Player:
                     close_what_ran(log, "forked")
                 elif log.events:
                     log.tell(ev.Event, log.events[-1])  # Views, observers and a log file catch up.
+
+    def _is_todays_to_do(self, event: ev.Event) -> bool:
+        """Building code may add an agent after its instruction, and `load` gives each agent its model."""
+        rebinding = (
+            self._just_loaded and isinstance(event, ev.AgentChanged) and event.trait in ("llm", "tools")
+        )
+        self._just_loaded = rebinding or was_loaded([event])
+        built = (
+            isinstance(event, ev.AgentAdded) and not self._has_begun and event.agent in self._log.state.agents
+        )
+        return self._is_rebuilt and (rebinding or built)
 
     def _team(self, state: State) -> list[str]:
         return sorted(
@@ -110,6 +133,10 @@ class Player:
 
     def _play(self, position: int, event: ev.Event) -> None:
         log, state = self._log, self._log.state
+        if isinstance(event, ev.AgentEvent) and event.agent not in state.agents:
+            raise mismatch(
+                position, "The team", "list of agents", self._team(self._recorded), self._team(state)
+            )
         match event:
             case ev.MessageSent(message=message):
                 if message.id <= self._already_sent:
@@ -122,12 +149,9 @@ class Player:
             case ev.RequestSent():
                 self._check_request(position, event)
             case ev.ModelCallStarted():
-                waiting = (
-                    []
-                    if event.summary
-                    else [message.id for message in state.agents[event.agent].mail_to_read]
+                self._compare(
+                    position, event.agent, "mail", event.mail, mail_for(state.agents[event.agent], event)
                 )
-                self._compare(position, event.agent, "mail", list(event.mail), waiting)
         if position in self._bindings and isinstance(event, ev.AgentAdded | ev.AgentChanged):
             log.bindings[len(log.events)] = self._bindings[position]
         # Listeners hear none of it: what they did in answer is in the recording already.

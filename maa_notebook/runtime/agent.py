@@ -127,8 +127,8 @@ class Agent(Participant):
 
     def retry(self) -> None:
         """Repeat a failed call, or call the model again on a history that ends unanswered."""
-        scheduler, agent = self._in_environment("retry"), self._seat.state
-        with scheduler.log:
+        with self._seat.log:
+            scheduler, agent = self._in_environment("retry"), self._seat.state
             if not agent.error and (agent.in_turn or not agent.awaits_answer):
                 raise StateError(
                     f"{agent.name} has no failed call to repeat. "

@@ -1,5 +1,6 @@
 """An agent written in code."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -67,7 +68,9 @@ class BaseAgent(Participant):
     def subscribe(self, topic: str, fn: Callable[[Message], object]) -> Unsubscribe:
         """Call `fn` with each message of another agent on `topic`. Returns a function that stops it."""
         key = object()
-        self.__unsubscribers[key] = MessageBus(self._seat.log).subscribe(self.name, _checked_topic(topic), fn)
+        if not callable(fn):
+            raise DefinitionError(f"A handler is a function of the message, not {type(fn).__name__}.")
+        self.__unsubscribers[key] = self.__listen(_checked_topic(topic), fn)
         self._subscriptions[key] = topic, fn
 
         def unsubscribe() -> None:
@@ -92,7 +95,8 @@ class BaseAgent(Participant):
         while True:
             with scheduler.log:
                 job = self.__own_job()
-                if topic in agent.heard:
+                if topic in agent.heard and self._seat.state is agent:
+                    scheduler.log.append(ev.WaitEnded(agent.name, topic, agent.heard[topic].id))
                     return agent.heard[topic]
                 if job is not None and topic in job.failed_waits:
                     raise StateError(job.failed_waits.pop(topic))
@@ -127,6 +131,8 @@ class BaseAgent(Participant):
             while True:
                 with scheduler.log:
                     self.__own_job()
+                    if seat.state is not agent:
+                        raise StateError(f"{self.name} left the environment before it could ask.")
                     if seat.asking is None and not agent.in_turn:
                         seat.asking, seat.output = token, wanted
                         scheduler.log.append(ev.Asked(agent.name, text, images))
@@ -159,7 +165,7 @@ class BaseAgent(Participant):
         with scheduler.log:
             job = scheduler.jobs.get(self.name)
             if not self.error or job is None or job.result is None:
-                raise StateError(f"{self.name} has no failed run to repeat.")
+                raise StateError(f"{self.name} has no failed run to repeat. After a failed ask, ask again.")
             if scheduler.loop is None:
                 raise StateError("The environment is stopped. Call env.start_sync() first.")
             scheduler.start_job(self._seat, job.task)
@@ -168,10 +174,19 @@ class BaseAgent(Participant):
         super()._follow(log)
         for key, (topic, fn) in self._subscriptions.items():
             self.__unsubscribers[key]()
-            self.__unsubscribers[key] = MessageBus(log).subscribe(self.name, topic, fn)
+            self.__unsubscribers[key] = self.__listen(topic, fn)
+
+    def __listen(self, topic: str, fn: Callable[[Message], object]) -> Unsubscribe:
+        def hear(message: Message) -> None:
+            if inspect.isawaitable(handling := fn(message)):
+                self._in_environment("subscribe").handlers.start(self._seat.state, handling)
+
+        return MessageBus(self._seat.log).subscribe(self.name, topic, hear)
 
     def __working(self, call: str) -> Scheduler:
         scheduler = self._in_environment(call)
+        if call != "retry" and scheduler.log.held_by_this_thread:
+            raise StateError(f"A plain handler cannot wait, so it cannot call {call}. Make it `async def`.")
         if self.__own_job() is None:
             scheduler.start()
         return scheduler

@@ -8,6 +8,7 @@ from ..core.agent_state import AgentState
 from ..core.errors import DefinitionError, describe
 from ..core.secrets import loggable
 from .log import Log
+from .loops import FAILURES
 from .permission_table import check_spelling
 from .steps import NextStep
 from .tools import name_of
@@ -57,7 +58,7 @@ class Breakpoints:
                 try:
                     if point.id not in self._conditions or self._conditions[point.id](step):
                         return _description(point)
-                except Exception as error:
+                except FAILURES as error:
                     return loggable(f"{_description(point)}, which raised {describe(error)}")
         return None
 

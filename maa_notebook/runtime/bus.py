@@ -1,6 +1,7 @@
 """The message bus."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 
 from ..core import routing
 from ..core.errors import DefinitionError, StateError, UsageError
@@ -11,11 +12,14 @@ from ..core.text import count
 from .log import Log, Unsubscribe
 
 LONGEST_CASCADE = 100_000
+cascade_so_far: ContextVar[int] = ContextVar("cascade_so_far", default=0)  # through async handlers
 
 
 def post(log: Log, message: Message) -> Message:
     with log as state:
-        if log.cascade > LONGEST_CASCADE:
+        if log.rehearsing:
+            return message
+        if log.cascade + cascade_so_far.get() > LONGEST_CASCADE:
             raise StateError(
                 f"Handlers have published {LONGEST_CASCADE:,} messages in answer to each other, so this one "
                 "is refused. Give them a condition on which to stop."

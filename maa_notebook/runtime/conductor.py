@@ -1,6 +1,5 @@
 """Drive one orchestrated run. It has no task: the scheduler advances it after each change."""
 
-import logging
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,9 +9,9 @@ from ..core.agent_state import AgentState
 from ..core.images import Image
 from ..core.messages import Message
 from ..core.names import PERSON
-from . import settled
 from .bus import post
 from .clock import Alarm, Stopwatch
+from .loops import FAILURES
 from .results import Result, as_text
 
 if TYPE_CHECKING:
@@ -27,11 +26,10 @@ class Conductor:
     def __init__(self, scheduler: "Scheduler", timeout: float | None) -> None:
         self._scheduler, self._log, self._timeout = scheduler, scheduler.log, timeout
         self.results: list[Result] = []
-        self.failure: Exception | None = None
+        self.failure: BaseException | None = None
         self.done = False
         self.awaited = True
         self._watch, self._alarm = Stopwatch(), Alarm(scheduler.wake)
-        self._warned_at: ev.Paused | None = None
         self._cut_short: str | None = None
 
     def begin(self, script: Script, in_rounds: bool) -> None:
@@ -51,7 +49,6 @@ class Conductor:
                 self._advance(False)
             elif state.pause or state.confirmations or left is None:
                 self._alarm.clear()
-                self._warn_of_a_limit()
                 return
             elif left > 0:
                 self._alarm.set(left)
@@ -69,9 +66,10 @@ class Conductor:
         """No specialist may read the last run's conclusions, or be swayed by its own last answers."""
         for seat in self._scheduler.seats.values():
             agent = seat.state
-            if agent.profile.coded and agent.name in self._scheduler.jobs:
+            if agent.profile.coded:
                 self._scheduler.end_turn(agent)
-                seat.set_history([])
+                if agent.name in self._scheduler.jobs:
+                    seat.set_history([])
                 seat.set_inbox([m for m in agent.inbox if not self._is_of_a_run(m)])
 
     def _is_of_a_run(self, message: Message) -> bool:
@@ -84,24 +82,11 @@ class Conductor:
             return
         except StopIteration:
             pass
-        except Exception as error:
+        except FAILURES as error:
             self.failure = error
         self.done, self._scheduler.conductor = True, None
         self._alarm.clear()
         self._log.append(ev.OrchestrationEnded())
-
-    def _warn_of_a_limit(self) -> None:
-        """The caller waits through a pause, so with no widget it would not know why."""
-        state = self._log.state
-        pause = state.pause
-        if (
-            pause
-            and pause.reason == "limit"
-            and pause is not self._warned_at
-            and not self._scheduler.desk.watched
-        ):
-            self._warned_at = pause
-            logging.getLogger("maa_notebook").warning("The run waits. %s", settled.limit_advice(state, pause))
 
     def parallel(self, names: Sequence[str], task: object, images: tuple[Image, ...]) -> Script:
         agents = [self._log.state.agents[name] for name in names]
@@ -149,7 +134,7 @@ class Conductor:
             for agent in agents
             if agent.profile.coded
         }
-        out_of_time = yield lambda: state.idle and not state.in_run
+        out_of_time = yield lambda: scheduler.idle and not state.in_run
         status: ev.RunStatus = "error" if self._cut_short else "timeout"
         why = self._cut_short or f"It did not finish in {self._timeout or 0:g} seconds."
         results = []
@@ -162,6 +147,8 @@ class Conductor:
                 results.append(job.result)
             elif unfinished:
                 results.append(Result(agent.name, status, error=why))
+            elif not present:
+                results.append(Result(agent.name, "error", error="It left the environment."))
             elif agent.closing_text is not None and not agent.error and not agent.woken:
                 results.append(Result(agent.name, "ok", seats[agent.name].closing_value(agent.closing_text)))
             else:

@@ -14,7 +14,7 @@ from ..core.spelling import Strict, spelled
 from ..core.text import checked_text, clip, html_table
 from .clock import Alarm, Stopwatch
 from .log import Log, Unsubscribe
-from .loops import report_failure, spawn
+from .loops import FAILURES, raise_if_cancelled, report_failure, spawn
 from .run import Run, current_run
 from .tools import Tool
 
@@ -189,7 +189,7 @@ class Desk:
             if isinstance(answer, bool) and confirmation.pending:
                 confirmation.allow() if answer else confirmation.deny("the on_confirm handler said no")
 
-        def fail(error: Exception) -> None:
+        def fail(error: BaseException) -> None:
             report_failure("An on_confirm handler")
             if confirmation.pending:
                 confirmation.deny(clip(f"the on_confirm handler failed with {describe(error)}", 1000))
@@ -198,7 +198,8 @@ class Desk:
             current_run.set(run)  # The step waits for this handler, which must not wait for the step.
             try:
                 act(await answer)
-            except Exception as error:
+            except FAILURES as error:
+                raise_if_cancelled(error)
                 fail(error)
 
         if confirmation.pending:
@@ -208,5 +209,5 @@ class Desk:
                     spawn(act_later(answer, current_run.get()), "An on_confirm handler")
                 else:
                     act(answer)
-            except Exception as error:
+            except FAILURES as error:
                 fail(error)

@@ -22,10 +22,11 @@ from ..core.spelling import checks_keywords, spelled
 from ..core.text import checked_text, clip, count, html_table
 from . import registry, settled, waiting
 from .attachments import attached
-from .blocking import twin
+from .blocking import block_on, twin
 from .breakpoints import Condition
 from .bus import MessageBus
 from .confirmations import Confirmation, Handler
+from .files import as_path
 from .log import Listener, Log, Unsubscribe
 from .loops import call_soon
 from .participant import Participant
@@ -184,10 +185,10 @@ class MultiAgentEnvironment(Observable):
     def log(self, path: PathLike | None) -> None:
         if path is None and self._recorder is None:
             return
-        from ..runs import logfile, recorder
+        from ..runs import recorder
 
         with self._log:
-            old, file = self._recorder, None if path is None else logfile.as_path(path)
+            old, file = self._recorder, None if path is None else as_path(path)
             if file != self.log:
                 self._recorder = recorder.Recorder(self._log, file, self._own_file) if file else None
                 if old is not None:
@@ -407,7 +408,7 @@ class MultiAgentEnvironment(Observable):
         """Write the whole log to a file, which is replaced whole or not at all."""
         from ..runs import logfile, recorder
 
-        file = logfile.as_path(path)
+        file = as_path(path)
         if file != self.log:
             logfile.save(file, self.events)
             self._own_file = recorder.Fingerprint.of(file)
@@ -442,9 +443,9 @@ class MultiAgentEnvironment(Observable):
             tools: needed only to go on. Each agent gets those that it had, by name.
             log: a new file to append to, or `path` itself to carry it on.
         """
-        from ..runs import logfile, recorder, reopening
+        from ..runs import recorder, reopening
 
-        file = logfile.as_path(path)
+        file = as_path(path)
         fingerprint = recorder.Fingerprint.of(file)
         env = reopening.load(file, llm, tools)
         env._own_file, env.log = fingerprint, log
@@ -462,7 +463,11 @@ class MultiAgentEnvironment(Observable):
 
         return await replay(self, into)
 
-    replay_sync = twin(replay)
+    def replay_sync(self, into: "MultiAgentEnvironment | None" = None) -> "MultiAgentEnvironment":
+        """`replay()` without `await`."""
+        if isinstance(into, MultiAgentEnvironment) and into is not self:
+            into._scheduler.halt()  # Blocking lets the loop run, and with it an instruction given to `into`.
+        return block_on(lambda: self.replay(into), "replay")
 
     def _headline(self) -> str:
         state = self._log.state

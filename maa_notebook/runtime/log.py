@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import DefinitionError
 from ..core.events import Event
 from ..core.state import State
-from .loops import report_failure, spawn
+from .loops import FAILURES, report_failure, spawn
 
 if TYPE_CHECKING:
     from .seat import Binding
@@ -30,6 +30,7 @@ class Log:
         # The models and functions that came with an event, by its position. A fork takes them over.
         self.bindings: dict[int, Binding] = {}
         self.loop: asyncio.AbstractEventLoop | None = None  # where async listeners run
+        self.rehearsing = False  # A replay runs agents' code, which must not move the environment.
         self.cascade = 0  # how many events the listeners have heard since the outermost transaction ended
         self._unheard: deque[Event] = deque()
         self._lock = threading.RLock()
@@ -89,5 +90,5 @@ class Log:
                     result = listener(event)
                     if result is not None and inspect.isawaitable(result):
                         spawn(result, f"A listener for {event.type}", self.loop)
-                except Exception:
+                except FAILURES:
                     report_failure(f"A listener for {event.type}")

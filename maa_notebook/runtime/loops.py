@@ -9,6 +9,9 @@ from contextvars import Context
 
 from ..core.secrets import redact
 
+# What a user's code may raise. Out of a task, SystemExit would end the kernel and CancelledError the step.
+FAILURES = (Exception, SystemExit, asyncio.CancelledError)
+
 _background: set[asyncio.Task[None]] = set()
 
 
@@ -37,18 +40,27 @@ def spawn(work: Awaitable[object], what: str, loop: asyncio.AbstractEventLoop | 
     """Run `work` in the background on `loop`, or else on the running one, and report its failure."""
     home = loop or asyncio.get_running_loop()
 
-    async def run() -> None:
-        try:
-            await work
-        except Exception:
-            report_failure(what)
-
     def start() -> None:
-        task = home.create_task(run(), context=Context())
+        task = home.create_task(reported(work, what), context=Context())
         _background.add(task)  # The loop holds a task only weakly.
         task.add_done_callback(_background.discard)
 
     call_on(home, start)
+
+
+def raise_if_cancelled(error: BaseException) -> None:
+    """Let the task's real cancellation through, as against a CancelledError that its code merely raised."""
+    task = asyncio.current_task()
+    if isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling():
+        raise error
+
+
+async def reported(work: Awaitable[object], what: str) -> None:
+    try:
+        await work
+    except FAILURES as error:
+        raise_if_cancelled(error)
+        report_failure(what)
 
 
 def report_failure(what: str) -> None:

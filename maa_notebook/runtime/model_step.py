@@ -9,6 +9,7 @@ from ..core.frozen import Json, for_log
 from ..core.history import with_unique_ids
 from ..core.replies import ChunkKind, Reply, ToolCall
 from ..core.secrets import loggable
+from .loops import FAILURES, raise_if_cancelled
 from .run import Run
 
 # Automatic summaries in a row, after which a request that still overflows becomes the person's problem.
@@ -34,7 +35,8 @@ class ModelStep:
             if self._summarises and not reply.text.strip():
                 raise ModelError("The model wrote an empty summary, so the history is unchanged. Retry.")
             rejection = self._rejection(reply)
-        except Exception as error:
+        except FAILURES as error:
+            raise_if_cancelled(error)
             self._fail(error)
         else:
             run.record(
@@ -92,7 +94,7 @@ class ModelStep:
             reasoning_state=for_log(reply.reasoning_state),
         )
 
-    def _fail(self, error: Exception) -> None:
+    def _fail(self, error: BaseException) -> None:
         run, agent = self._run, self._agent
         overflow = isinstance(error, ContextOverflow) and not agent.profile.coded
         text = loggable(describe(error))

@@ -8,7 +8,7 @@ from ..core.errors import DefinitionError, StateError, UsageError
 from ..core.names import checked_strings
 from ..core.spelling import Strict, spelled
 from ..core.text import listing
-from . import waiting
+from . import settled, waiting
 from .attachments import attached
 from .blocking import twin
 from .conductor import Conductor, Script, Until
@@ -105,6 +105,13 @@ class AgentOrchestrator(Strict):
         waiting.begin_waiting(scheduler, call, runs_freely=True)
         with scheduler.log as state:
             names = self._names()
+            for seat in scheduler.seats.values():
+                if (
+                    not seat.state.profile.coded
+                    and (obstacle := scheduler.obstacle(seat.state))
+                    and seat.lacks()
+                ):
+                    raise StateError(settled.pause_cause(obstacle))
             if scheduler.conductor is not None:
                 if scheduler.conductor.awaited:
                     raise StateError("Another run is under way in this environment. Wait for it, or use two.")

@@ -36,7 +36,7 @@ class Participant(Observable):
         }
         log = Log()
         log.take(ev.AgentAdded(checked_name(name), ev.Profile(**profile)))
-        self._occupy(Seat(log, name, binding))
+        self._occupy(Seat(log, next(iter(log.state.agents)), binding))
 
     def _occupy(self, seat: Seat) -> None:
         self._seat, seat.on_move = seat, self._follow

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ from ..core.secrets import loggable
 from ..core.spelling import spelled, suggest
 from ..core.state import State
 from ..core.text import clip, html_table
+from .files import as_path, write_atomically
 from .log import Log
 from .tools import SEND_MESSAGE
 
@@ -82,16 +81,11 @@ class PermissionTable(MutableMapping[Key, Permission]):
         with self._log:
             for (agent, tool), value in sorted(self.items()):
                 by_agent.setdefault(agent, {})[tool] = value
-        try:
-            _write_whole(_checked_path(path), json.dumps(by_agent, indent=2, ensure_ascii=False) + "\n")
-        except OSError as error:
-            raise UsageError(
-                f"Cannot save the permissions to {path}: {error.strerror}. Check the path."
-            ) from None
+        write_atomically(as_path(path), [json.dumps(by_agent, indent=2, ensure_ascii=False).encode(), b"\n"])
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Make the file's rules the only ones, or change nothing if it is bad."""
-        file = _checked_path(path)
+        file = as_path(path)
         try:
             self.replace(_read_rules(file))
         except (OSError, ValueError) as error:
@@ -125,27 +119,6 @@ class PermissionTable(MutableMapping[Key, Permission]):
         return html_table(
             "Permissions", [(*key, value) for key, value in self.items()], ("Agent", "Tool", "Rule")
         )
-
-
-def _checked_path(path: str | os.PathLike[str]) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise DefinitionError(
-            f"path is a file's name, such as 'permissions.json', not {type(path).__name__}."
-        )
-    return Path(path).expanduser().resolve()
-
-
-def _write_whole(file: Path, text: str) -> None:
-    """Write beside `file` and then rename, so that a reader sees the old text or the new."""
-    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        draft = Path(folder, "draft")
-        with draft.open("w", encoding="utf-8") as stream:
-            stream.write(text)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if file.is_file():
-            shutil.copymode(file, draft)
-        draft.replace(file)
 
 
 def _read_rules(file: Path) -> dict[Key, Permission]:

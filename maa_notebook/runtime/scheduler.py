@@ -2,6 +2,8 @@
 
 import asyncio
 import functools
+import logging
+import time
 from collections.abc import Callable
 from contextvars import Context
 
@@ -9,9 +11,12 @@ from ..core import events as ev
 from ..core.agent_state import AgentState
 from ..core.spelling import suggest
 from ..core.text import listing
+from . import settled
 from .breakpoints import Breakpoints
+from .clock import Alarm
 from .conductor import Conductor
 from .confirmations import Desk
+from .handlers import Handlers
 from .job import Job
 from .log import Log
 from .loops import call_on, call_soon, running_loop
@@ -21,6 +26,8 @@ from .seat import Seat
 from .tools_step import ToolsStep
 from .waiters import Waiters
 
+# While paused, code that has logged nothing for this long is taken to be waiting for a step.
+PATIENCE_SECONDS = 1.0
 STOPPED = "The environment was stopped."
 
 
@@ -33,6 +40,8 @@ class Scheduler:
         self.conductor: Conductor | None = None
         self.tasks: set[asyncio.Task[None]] = set()
         self.desk = Desk(log, self.wake)
+        self.handlers = Handlers(log, self.wake)
+        self._patience = Alarm(self.wake)
         self.breakpoints = Breakpoints(log)
         self._waiters = Waiters()
         self._stale = self._woken = False
@@ -47,6 +56,8 @@ class Scheduler:
         """Work on the running loop, if there is one and no other loop is at work here."""
         loop = running_loop()
         with self.log:
+            if self.log.rehearsing:
+                return
             if loop is None or loop is self.loop or (self.loop is not None and self.loop.is_running()):
                 return
             self.halt()
@@ -60,6 +71,8 @@ class Scheduler:
                 self.conductor.cut_short(STOPPED)
             for name in [*self._state.running, *self._state.in_run]:
                 self.interrupt(name, why=STOPPED)
+            self.handlers.cancel()
+            self._patience.clear()
             self.desk.review()
             self._waiters.release_all()
 
@@ -72,23 +85,40 @@ class Scheduler:
     async def until(self, condition: Callable[[], bool]) -> bool:
         return self.loop is not None and await self._waiters.until(condition, self.wake)
 
+    @property
+    def has_a_free_slot(self) -> bool:
+        slots = self._state.settings.limits.get("concurrency")
+        return slots is None or len(self._state.generating) < slots
+
+    @property
+    def idle(self) -> bool:
+        return self._state.idle and not self.handlers.computing
+
     def at_work(self, name: str | None = None) -> bool:
         """Whether a step runs that will end by itself. While paused, one that needs an answer will not."""
         state = self._state
         names = state.running if name is None else state.running & {name}
-        computing = state.computing if name is None else name in state.computing
-        return bool(computing) or any(
-            state.pause is None or not state.agents[name].confirming for name in names
-        )
+        if any(state.pause is None or not state.agents[name].confirming for name in names):
+            return True
+        if not (state.computing or self.handlers.computing if name is None else name in state.computing):
+            return False
+        if state.pause is None or self.loop is not running_loop():
+            return True
+        left = self.log.events[-1].time + PATIENCE_SECONDS - time.time()
+        if 0 < left <= PATIENCE_SECONDS:
+            self._patience.set(left)
+            return True
+        return False
 
     def interrupt(self, name: str, status: ev.RunStatus = "error", why: str = "It was interrupted.") -> bool:
         """End the agent's turn and its `run`, and say whether there was either."""
         with self.log as state:
             agent = state.agent(name)
             in_run, in_turn = agent.in_run, self.end_turn(agent)
+            in_handler = self.handlers.cancel(name)
             if in_run:
                 self.jobs[name].abandon(status, why)
-        return in_run or in_turn
+        return in_run or in_turn or in_handler
 
     def silence(self, name: str, status: ev.RunStatus = "error", why: str = "It was interrupted.") -> None:
         """Interrupt the agent, and hold the mail that would start its next turn."""
@@ -151,7 +181,7 @@ class Scheduler:
                 while self._advance():
                     pass
                 with self.log as state:
-                    if state.in_run and state.idle:
+                    if state.in_run and self.idle:
                         self._fail_waits()
                     if self.conductor is not None:
                         self.conductor.review()
@@ -160,6 +190,13 @@ class Scheduler:
             self._woken = False
         if self._stale:  # by another thread, a moment ago
             self.wake()
+
+    def _explain(self, pause: ev.Paused) -> None:
+        """An orchestrator and an `ask` wait through a pause, and an unwatched caller would not know why."""
+        if not self.desk.watched and (self.conductor or self.seats[pause.agent or ""].asking):
+            logging.getLogger("maa_notebook").warning(
+                "The run waits. %s", settled.at_rest(self._state).advice
+            )
 
     def _fail_waits(self) -> None:
         """Every agent has finished or is waiting, so no topic can come."""
@@ -182,14 +219,14 @@ class Scheduler:
     def _advance(self) -> bool:
         """Deal with the step that has waited longest, and say whether there was one."""
         with self.log as state:
-            slots = state.settings.limits["concurrency"]
-            first = state.queue.first(models=slots is None or len(state.generating) < slots)
+            first = state.queue.first(models=self.has_a_free_slot)
             if first is None or state.pause or self.loop is None:
                 return False
             name, ticket = first
             agent = state.agents[name]
             if obstacle := self.obstacle(agent):
                 self.log.append(obstacle)
+                self._explain(obstacle)
             elif state.breakpoints and self._passed.get(name) != ticket:
                 self._passed[name] = ticket
                 if hit := self.breakpoints.hit(agent):

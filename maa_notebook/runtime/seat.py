@@ -89,8 +89,22 @@ class Seat:
             if was.messages:
                 self.set_history(was.messages)
             if inbox:
-                self.set_inbox(inbox)
+                self._carry_over(inbox)
             self.on_move(log)
+
+    def _carry_over(self, mail: Sequence[Message]) -> None:
+        """Keep mail that was delivered already. Only a bus that has never seen a message needs to get it."""
+        name, kept = self.state.name, []
+        for message in mail:
+            if self.roster is not None and not routing.is_on_bus(self.log.state, message):
+                message = routing.stamped(self.log.state, replace(message, recipient=name))
+                self.log.append(ev.MessageSent(message, (name,)))
+            kept.append(message)
+        self._edit_inbox(kept)
+
+    def _edit_inbox(self, messages: list[Message]) -> None:
+        if messages != self.state.inbox:
+            self.log.append(ev.InboxEdited(self.state.name, *history.splice(self.state.inbox, messages)))
 
     def _sit(self, log: Log, name: str) -> None:
         self.log, self.state = log, log.state.agents[name]
@@ -141,9 +155,7 @@ class Seat:
             known = [message.id for message in messages if message.id]
             if len(set(known)) < len(known):
                 raise UsageError("An inbox holds each message once. To repeat one, append its content.")
-            messages = [message if message.id else post(self.log, message) for message in messages]
-            if messages != self.state.inbox:
-                self.log.append(ev.InboxEdited(name, *history.splice(self.state.inbox, messages)))
+            self._edit_inbox([message if message.id else post(self.log, message) for message in messages])
 
     def set_history(self, turns: Sequence[Json]) -> None:
         with self.log:

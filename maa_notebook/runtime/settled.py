@@ -58,7 +58,8 @@ def at_rest(state: State) -> Settled:
 
 
 def limit_advice(state: State, pause: Paused) -> str:
-    limit = f"{pause.detail}={state.settings.limits[pause.detail]}"
+    value = state.settings.limits.get(pause.detail)
+    limit = f"{pause.detail}, since lifted" if value is None else f"{pause.detail}={value}"
     return (
         f"{pause.agent} met the limit {limit}. Nothing is lost: env.resume() continues with a new allowance."
     )

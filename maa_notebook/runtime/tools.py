@@ -32,24 +32,28 @@ class Options(NamedTuple):
 
 
 @overload
-def tool(require_confirmation: bool = False, timeout: float | None = 60) -> Callable[[F], F]: ...
+def tool(require_confirmation: bool | None = None, timeout: float | None = 60) -> Callable[[F], F]: ...
 @overload
 def tool(require_confirmation: F, timeout: float | None = 60) -> F: ...
 @checks_keywords
-def tool(require_confirmation: Any = False, timeout: float | None = 60) -> Any:
+def tool(require_confirmation: Any = None, timeout: float | None = 60) -> Any:
     """Give a tool its options. Any typed function is a tool without this, and stays callable with it.
 
     Args:
-        require_confirmation: run only after a yes.
+        require_confirmation: run only after a yes. Off, unless the function needed confirmation already.
         timeout: seconds, counted from that yes. `None` waits for ever.
     """
     if callable(require_confirmation):
-        return _with_options(
-            require_confirmation, _options_of(require_confirmation)._replace(timeout=timeout)
-        )
-    if not isinstance(require_confirmation, bool):
+        return tool(timeout=timeout)(require_confirmation)
+    if not isinstance(require_confirmation, bool | None):
         raise DefinitionError(f"require_confirmation must be True or False, not {require_confirmation!r}.")
-    return functools.partial(_with_options, options=Options(require_confirmation, timeout))
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        inherited = _options_of(function).require_confirmation
+        confirm = inherited if require_confirmation is None else require_confirmation
+        return _with_options(function, Options(confirm, timeout))
+
+    return decorate
 
 
 def tool_from_schema(
@@ -95,8 +99,11 @@ def _with_options(function: Callable[..., Any], options: Options) -> Callable[..
 
 
 def _options_of(function: Callable[..., Any]) -> Options:
-    # A partial of a tool that needs confirmation must need it too.
-    inherited = _options_of(function.func) if isinstance(function, functools.partial) else Options()
+    # A partial of a tool that needs confirmation needs it too, and so does an object whose __call__ does.
+    if isinstance(function, functools.partial):
+        inherited = _options_of(function.func)
+    else:
+        inherited = getattr(type(function).__call__, "tool_options", Options())
     return getattr(function, "tool_options", inherited)
 
 

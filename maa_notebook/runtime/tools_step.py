@@ -18,6 +18,7 @@ from ..core.secrets import loggable
 from ..core.text import LONGEST_TEXT, clip
 from . import mail_tool
 from .confirmations import Desk
+from .loops import FAILURES, raise_if_cancelled
 from .printing import Capture
 from .run import Draft, Outcome, Run
 from .tools import SEND_MESSAGE, Tool, result_of
@@ -121,13 +122,8 @@ async def _awaited(call: Callable[[], Awaitable[object]], draft: Draft) -> Outco
     try:
         with Capture(draft):
             return Outcome("done", *result_of(await call()))
-    except asyncio.CancelledError as error:
-        task = asyncio.current_task()
-        if task is not None and task.cancelling():
-            raise
-        return _failure(error)
-    except (Exception, SystemExit, KeyboardInterrupt) as error:
-        # Out of a task, the last two would end the kernel.
+    except (*FAILURES, KeyboardInterrupt) as error:
+        raise_if_cancelled(error)
         return _failure(error)
 
 

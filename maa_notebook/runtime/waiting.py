@@ -61,7 +61,7 @@ async def settle(scheduler: Scheduler, timeout: float | None) -> settled.Settled
 
     def rests() -> bool:
         nonlocal result
-        if not scheduler.at_work() and (state.pause or state.idle):
+        if not scheduler.at_work() and (state.pause or scheduler.idle):
             result = settled.at_rest(state)
         return result is not None
 
@@ -72,7 +72,7 @@ async def settle(scheduler: Scheduler, timeout: float | None) -> settled.Settled
             await wait(scheduler, rests)
     except TimeoutError:
         with scheduler.log:
-            return result or settled.timed_out(state)
+            return result if rests() and result else settled.timed_out(state)
     with scheduler.log:
         return result or settled.at_rest(state)
 
@@ -87,8 +87,10 @@ async def step(scheduler: Scheduler, name: str | None) -> Run | None:
             return True  # Someone has resumed.
         if scheduler.at_work(name):
             return False
-        waiting = (state.agents[agent] for agent in state.queue if name in (None, agent))
-        run = _launch_within_limits(scheduler, list(waiting))
+        waiting = [state.agents[agent] for agent in state.queue if name in (None, agent)]
+        if not scheduler.has_a_free_slot and any(agent.next_step != "tools" for agent in waiting[:1]):
+            return False
+        run = _launch_within_limits(scheduler, waiting)
         return True
 
     if name is not None:

@@ -9,8 +9,8 @@ from importlib.resources import files
 
 from ..core.errors import UsageError
 from ..core.frozen import Json
-from ..runs import logfile
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from ..runtime.files import as_path, write_atomically
 from .overview import overview
 from .transcript import Transcript
 
@@ -41,10 +41,10 @@ _PAGE = """<!doctype html>
 
 
 def export_html(env: MultiAgentEnvironment, path: object) -> None:
-    file = logfile.as_path(path)
+    file = as_path(path)
     if file == env.log:
         raise UsageError(f"{file} is this run's log. Export to another path, such as 'run.html'.")
-    logfile.write_atomically(file, [_page(env).encode()])
+    write_atomically(file, [_page(env).encode()])
 
 
 def _page(env: MultiAgentEnvironment) -> str:

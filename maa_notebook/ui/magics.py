@@ -55,6 +55,8 @@ class RoomMagics(Magics):
             if options.name not in env.agents:
                 llm = changes.pop("llm") if options.llm else self._default_llm()
                 return env.add_agent(Agent(llm, options.name, **changes))
+            if "tools" in changes and not isinstance(env.agents[options.name], Agent):
+                raise UsageError(f"{options.name} is written in code, and has no tools. Leave --tools out.")
             for trait, value in changes.items():
                 setattr(env.agents[options.name], trait, value)
             return env.agents[options.name]

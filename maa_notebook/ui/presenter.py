@@ -19,6 +19,8 @@ from .overview import overview
 from .transcript import Transcript
 
 FRAME_SECONDS = 0.05
+# In a very large room frames come less often, so that they take about a tenth of the time.
+REST_FOR_EACH_SECOND_OF_WORK, LONGEST_REST = 10, 0.5
 # For a view to connect after it is displayed, or to come back after a page reload.
 GRACE_SECONDS = 30
 
@@ -51,7 +53,7 @@ class Presenter:
         self._key = object()
         self._grace: asyncio.TimerHandle | None = None
         self._frames = 0
-        self._last_flush = 0.0
+        self._next_flush = 0.0
         self._flush_due_on: asyncio.AbstractEventLoop | None = None
         self._on_change, self._on_due = weakly(self._changed), weakly(self._flush_when_due)
         self._stop_events = log.listen(Event, self._on_change)
@@ -170,14 +172,15 @@ class Presenter:
             call_on(loop, self._on_due)
 
     def _flush_when_due(self) -> None:
-        early_by = self._last_flush + FRAME_SECONDS - time.monotonic()
+        early_by = self._next_flush - time.monotonic()
         if early_by > 0:
             asyncio.get_running_loop().call_later(early_by, self._on_due, context=Context())
         else:
             self._flush()
 
     def _flush(self) -> None:
-        self._flush_due_on, self._last_flush = None, time.monotonic()
+        self._flush_due_on, started = None, time.thread_time()
+        self._next_flush = time.monotonic() + FRAME_SECONDS
         if self._closed:
             return
         with self._log:
@@ -185,3 +188,5 @@ class Presenter:
                 self._frames += 1
                 self._send({"type": "frame", "number": self._frames, **changes})
             self._set_state(overview(self._env))
+        rest = min((time.thread_time() - started) * REST_FOR_EACH_SECOND_OF_WORK, LONGEST_REST)
+        self._next_flush += max(rest - FRAME_SECONDS, 0)

@@ -3,6 +3,8 @@
 import json
 import logging
 import pickle
+import subprocess
+import sys
 import traceback
 from pathlib import Path
 
@@ -139,3 +141,15 @@ async def test_an_llm_that_was_used_can_be_sent_to_a_worker(serve):
     await ask(llm)
     copy = pickle.loads(pickle.dumps(llm))
     assert (repr(copy), (await ask(copy)).text) == ("LLM('m', api='chat')", "Hi")
+
+
+def test_a_model_sent_to_another_process_has_its_key_hidden_there():
+    key = "sk-" + "travels" * 4
+    sent = pickle.dumps(LLM("model", base_url="http://model.invalid/v1", api_key=key))
+    code = f"""
+import pickle, sys
+from maa_notebook import Message
+pickle.load(sys.stdin.buffer)
+print(Message("alice", {key!r}).content)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], input=sent).strip() == b"[key hidden]"

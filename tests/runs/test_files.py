@@ -5,11 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from maa_notebook import MaaError, MultiAgentEnvironment, ScriptedLLM
+from maa_notebook import AgentOrchestrator, MaaError, MultiAgentEnvironment, ScriptedLLM
 from maa_notebook.core.state import fold
 from maa_notebook.runtime.environment import scheduler_of
 from tests.runtime.test_images import picture, urls
@@ -259,3 +260,29 @@ def test_a_file_of_format_version_1_opens_whole():
     assert {item["kind"] for item in opens_in_a_view(env).items.values()} == {
         *("mail", "reply", "tool", "note", "run", "prompt")
     }
+
+
+async def test_subclasses_of_str_and_numbers_are_logged_as_plain_values(path):
+    def hook(body):
+        body["temperature"] = numpy.float64(0.5)
+
+    env = room(agent(numpy.str_("alice"), before_call=hook), name=numpy.str_("room"), log=path)
+    env.predict(numpy.str_("go"), numpy.str_("alice"))
+    await env.settle()
+    assert load(path).events[: len(env.events)] == env.events
+
+
+async def test_a_fork_of_a_loaded_run_gets_no_permission_from_the_file(path):
+    published = []
+    env = room(agent("alice", [calls("publish", title="A"), "."], tools=[publisher(published)]), log=path)
+    env.permissions["*", "publish"], env.tool_confirmation = "allow", "allow"
+    env.predict("go")
+    await env.settle()
+    loaded = load(path, ScriptedLLM(lambda _messages: "."), [publisher(published)])
+    await loaded.fork(at=logged(loaded, "model_call_finished")[0]).settle()
+    assert published == ["A"]
+
+
+async def test_an_orchestrator_names_what_a_loaded_run_lacks(saved, path):
+    with pytest.raises(RuntimeError, match="alice needs an llm"):
+        await AgentOrchestrator(load(path)).run_parallel("go")

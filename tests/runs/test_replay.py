@@ -140,3 +140,44 @@ async def test_code_runs_again_on_the_recorded_answers(expert_run):
 async def test_changed_code_shows_where_it_first_differs(expert_run, change, where):
     with pytest.raises(ReplayMismatch, match=where):
         await expert_run.replay(experts(**change))
+
+
+async def test_a_run_that_was_loaded_and_continued_replays_on_todays_objects(tmp_path):
+    def team():
+        env = room(agent("alice", tools=[add]))
+        env.predict("one")
+        env.add_agent(agent("bob"))
+        return env
+
+    await (env := team()).settle()
+    env.save(tmp_path / "run.jsonl")
+    env = MultiAgentEnvironment.load(tmp_path / "run.jsonl", env.agents["alice"].llm, [add])
+    env.predict("two")
+    await env.settle()
+    env.save(tmp_path / "run.jsonl")
+    again = await MultiAgentEnvironment.load(tmp_path / "run.jsonl").replay(team())
+    assert (again.agents["alice"].tools, len(again.history())) == ([add], 2)
+
+
+async def test_code_that_instructs_or_hears_a_topic_twice_replays_and_calls_no_model():
+    def team(replies):
+        class Boss(BaseAgent):
+            async def run(self, _task):
+                env.predict("work", "chat")
+                for number in (1, 2):
+                    self.emit("order", number)
+                    await asyncio.sleep(0.01)
+
+        class Worker(BaseAgent):
+            async def run(self, _task):
+                first = await self.wait_for("order")
+                await asyncio.sleep(0.03)
+                return first.payload
+
+        env = room(Boss("boss"), Worker("worker"), agent("chat", replies))
+        return env
+
+    env, heard = team(lambda _messages: "ok"), []
+    await AgentOrchestrator(env).run_parallel("go")
+    again = await env.replay(team(heard.append))
+    assert (again.history(), heard) == (env.history(), [])

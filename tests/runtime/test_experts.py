@@ -372,3 +372,84 @@ def test_mistakes_in_a_subclass_are_named():
         expert("a", asks).system_promt = ""
     with pytest.raises(ValueError, match="Did you mean 'alice'"):
         AgentOrchestrator(room(agent("alice")), order=["alise"])
+
+
+async def test_an_async_handler_is_its_agents_work():
+    async def answers(message):
+        await asyncio.sleep(0.01)
+        helper.emit("phase", {"task": await helper.ask(message.payload)})
+
+    async def asks_around(self, task):
+        self.emit("question", task)
+        return await waits(self, task)
+
+    helper = expert("helper", lambda _self, _task: None, echo)
+    helper.subscribe("question", answers)
+    assert (await parallel(expert("a", asks_around), helper, task="why"))["a"].value == "WHY"
+
+
+@pytest.mark.parametrize("how", ["interrupt_all", "stop"])
+async def test_async_handlers_that_answer_each_other_can_be_ended(how):
+    team = [BaseAgent("a"), BaseAgent("b")]
+    env = room(*team)
+    for member in team:
+
+        async def answer(_message, member=member):
+            member.emit("ping")
+
+        member.subscribe("ping", answer)
+    await env.start()
+    team[0].emit("ping")
+    await upcoming(env, "message_sent", lambda sent: sent.message.id == 20)
+    await env.stop() if how == "stop" else env.interrupt_all()
+    count = len(env.history())
+    await env.settle()
+    assert len(env.history()) == count
+
+
+async def test_a_plain_handler_that_would_wait_raises(caplog):
+    helper = expert("helper", lambda _self, _task: None, echo)
+    helper.subscribe("phase", lambda _message: helper.ask_sync("why"))
+    results = await parallel(expert("a", lambda self, _task: self.emit("phase").id), helper)
+    assert results["a"].status == "ok"
+    assert "Make it `async def`" in caplog.text
+
+
+async def test_code_that_polls_does_not_hold_up_a_step(monkeypatch):
+    monkeypatch.setattr("maa_notebook.runtime.scheduler.PATIENCE_SECONDS", 0.01)
+
+    async def polls(self, _task):
+        while not self.get_messages():
+            await asyncio.sleep(0.001)
+
+    env = room(expert("poller", polls), agent("chat"), paused=True)
+    running = asyncio.create_task(AgentOrchestrator(env).run_parallel("go"))
+    assert (await env.step()).agent == "chat"
+    assert (await env.settle()).reason == "paused"
+    await env.stop()
+    assert (await running)["poller"].error == "The environment was stopped."
+
+
+async def test_an_agent_that_left_reports_no_earlier_answer_and_its_queued_ask_raises():
+    b = expert("b", lambda _self, _task: None, echo)
+    env = room(agent("chat"), b)
+    orchestrator = AgentOrchestrator(env)
+    await orchestrator.run_parallel("one")
+    env.pause()
+    running = asyncio.create_task(orchestrator.run_parallel("two"))
+    await env.settle()
+    asking = asyncio.gather(b.ask("x"), b.ask("y"), return_exceptions=True)
+    await upcoming(env, "asked")
+    for name in ("chat", "b"):
+        env.remove_agent(name)
+    assert (await running)["chat"].error == "It left the environment."
+    assert all(isinstance(error, RuntimeError) for error in await asking)
+
+
+def test_leaving_and_returning_sends_no_mail_again():
+    alice, bob, heard = BaseAgent("alice", peers=["bob"]), BaseAgent("bob"), []
+    env = room(alice, bob)
+    bob.subscribe("news", heard.append)
+    news = alice.emit("news")
+    env.add_agent(env.remove_agent("bob"), name="robert")
+    assert heard == env.history() == bob.inbox == [news]

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from maa_notebook import LLM, Agent, MaaError, Message
@@ -153,3 +155,21 @@ async def test_a_real_refusal_of_a_long_request_is_cured_by_auto_compact():
         assert (await talk(room(alice), 2)).reason == "idle"
     assert alice.last_text == "two"
     assert "tools" not in endpoint.bodies[2]
+
+
+@pytest.mark.parametrize("error", [SystemExit, asyncio.CancelledError])
+async def test_whatever_a_listener_hook_or_condition_raises_stays_local(error, caplog):
+    def raises(_argument):
+        raise error("bye")
+
+    alice, bob = agent("alice", before_call=raises), agent("bob")
+    env = room(alice, bob)
+    env.on("message_sent", raises)
+    remove = env.break_on(when=raises)
+    env.predict("go")
+    assert "bye" in repr(await env.settle())
+    remove()
+    env.resume()
+    assert ((await env.settle()).reason, bob.last_text) == ("error", "ok")
+    assert "bye" in alice.error
+    assert "bye" in caplog.text

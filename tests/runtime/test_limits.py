@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from maa_notebook import Limits
@@ -95,3 +97,12 @@ def test_each_environment_has_its_own_limits():
     first.limits.depth = 9
     room().limits.depth = 9
     assert (second.limits.depth, shared.depth, room().limits.depth) == (3, 3, 30)
+
+
+async def test_a_step_for_one_agent_waits_for_a_free_slot():
+    env = room(agent("a", ["one two three"]), agent("b"), limits=Limits(concurrency=1), paused=True)
+    env.predict("go")
+    await asyncio.gather(env.step("a"), env.step("b"))
+    calls_in_order = [event.type for event in env.events if event.type.startswith("model_call")]
+    assert calls_in_order == ["model_call_started", "model_call_finished"] * 2
+    assert (await env.settle(timeout=0)).reason == "paused"

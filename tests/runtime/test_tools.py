@@ -83,6 +83,12 @@ async def test_a_partial_hides_what_it_fixed_and_still_needs_confirmation():
     assert await result_of(functools.partial(add, b=5), calls("add", a=1)) == "6"
 
 
+async def test_a_new_timeout_keeps_the_need_for_confirmation_and_only_a_plain_no_drops_it():
+    guarded = tool(require_confirmation=True)(add)
+    assert "denied" in await result_of(tool(timeout=5)(guarded), calls("add", a=1, b=2))
+    assert await result_of(tool(require_confirmation=False)(guarded), calls("add", a=1, b=2)) == "3"
+
+
 async def test_an_async_tool_under_a_plain_decorator_is_awaited():
     @functools.wraps(add)
     def wrapper(**arguments):
@@ -233,3 +239,12 @@ async def test_waiting_inside_a_tool_raises_instead_of_hanging():
     env.predict("go")
     await env.settle()
     assert ["would wait for itself" in result for result in said(alice, "tool")] == [True, True]
+
+
+async def test_an_object_whose_call_needs_confirmation_needs_it():
+    class Wipe:
+        @tool(require_confirmation=True)
+        def __call__(self) -> str:
+            return "wiped"
+
+    assert "denied" in await result_of(Wipe(), calls("Wipe"))

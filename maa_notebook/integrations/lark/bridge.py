@@ -16,9 +16,9 @@ from ...core.frozen import Json
 from ...core.secrets import redact
 from ...core.spelling import spelled
 from ...core.text import count
+from ...runtime.extras import require_extra
 from ...runtime.tools import checked_seconds
 from ..children import last_words
-from ..extras import require_extra
 from ..service import Serve, Service
 from .app import App, app_of, network_settings
 from .console import Console

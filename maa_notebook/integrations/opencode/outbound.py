@@ -9,10 +9,10 @@ from ...core import secrets
 from ...core.errors import DefinitionError, UsageError
 from ...core.frozen import Json
 from ...core.spelling import checks_keywords
+from ...runtime.extras import require_extra
 from ...runtime.run import current_run
 from ...runtime.seat import Seat
 from ...runtime.tools import tool
-from ..extras import require_extra
 from ..http import base_of, checked_url, is_loopback
 from .session import Server, Session
 

@@ -9,7 +9,7 @@ import msgspec
 
 from ...core.errors import UsageError, describe
 from ...core.frozen import snapshot
-from .. import logfile
+from ...runtime.files import write_atomically
 from .grid import Params, Point
 from .trial import Outcome
 
@@ -74,7 +74,7 @@ def _text(value: object) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    logfile.write_atomically(path, [text.encode()])
+    write_atomically(path, [text.encode()])
 
 
 def _read(path: Path, advice: str) -> Any:

@@ -14,8 +14,8 @@ from ...runtime import cells
 from ...runtime.blocking import twin, wake_on_signals
 from ...runtime.environment import MultiAgentEnvironment, PathLike
 from ...runtime.extras import require_extra
+from ...runtime.files import as_path
 from ...runtime.tools import checked_seconds
-from .. import logfile
 from .folder import Folder
 from .grid import Grid, Point, check_fit, combinations
 from .places import InExecutor, OnLoop
@@ -64,7 +64,7 @@ async def sweep(
     recipe, found = Recipe(build, score, checked_seconds(timeout, "timeout")), combinations(grid, repeats)
     check_fit(build, found)
     require_extra("pandas", "pandas", "cloudpickle")
-    path = None if folder is None else logfile.as_path(folder)
+    path = None if folder is None else as_path(folder)
     place = (
         OnLoop(recipe, budget)
         if executor is None

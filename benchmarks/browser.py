@@ -1,0 +1,163 @@
+"""The widget in JupyterLab in Chromium, under load."""
+
+import json
+import time
+from contextlib import contextmanager
+from statistics import median, quantiles
+
+from tests.support.endpoint import Endpoint, stall
+from tests.support.lab import chromium, jupyter
+
+from . import endpoint
+from .side_by_side import ROOT
+
+PRELUDE = "import time\nfrom maa_notebook import *\nfrom benchmarks.teams import *\n"
+CROWD = """
+env = room(Agent(LLM("stalls", base_url={stalls!r}), "slow"))
+llm = LLM("scripted", base_url={url!r})
+for number in range(50):
+    env.add_agent(Agent(llm, f"a{{number}}", "[[words 900 every 0.02]]"))
+arrived = {{}}
+env.on("chunk", lambda chunk: chunk.agent == "a0" and arrived.setdefault(chunk.text.strip(), time.time()))
+display(env.widget())
+"""
+# Notes when each word of a0's pane, and each typed key, has been painted.
+PROBE = """() => {
+    const painted = note => requestAnimationFrame(() => setTimeout(note));
+    const pane = document.querySelector('.maa-root [aria-label="a0"].maa-pane');
+    Object.assign(window, { shown: {}, keys: [] });
+    let next = 0;
+    new MutationObserver(() => {
+        const last = Number([...pane.textContent.slice(-200).matchAll(/w(\\d{3})/g)].at(-1)?.[1] ?? -1);
+        for (; next <= last; next++) {
+            const word = `w${String(next).padStart(3, "0")}`;
+            painted(() => { shown[word] = Date.now() / 1000; });
+        }
+    }).observe(pane, { subtree: true, childList: true, characterData: true });
+    const onKey = ({ timeStamp }) => painted(() => keys.push(performance.now() - timeStamp));
+    addEventListener("keydown", onKey, true);
+}"""
+CLICK = "button => { const now = Date.now(); button.click(); return now / 1000; }"
+
+
+def _p95(values):
+    return quantiles(values, n=20, method="inclusive")[-1]
+
+
+@contextmanager
+def _lab():
+    with jupyter(env={"PYTHONPATH": str(ROOT)}) as lab, chromium() as browser:
+        yield lab, lambda *cells: lab.open(browser, [PRELUDE + cells[0], *cells[1:]])
+
+
+def _responsiveness(notebook, stalls):
+    def interrupt():
+        count, closed = len(stalls.requests), []
+        notebook.execute("env.predict('go', 'slow')")
+        while len(stalls.requests) == count:
+            time.sleep(0.005)
+        stalls.requests[-1].hung_up.add_done_callback(lambda _done: closed.append(time.time()))
+        clicked = notebook.button("Interrupt slow").evaluate(CLICK)
+        while not closed:
+            time.sleep(0.005)
+        return (closed[0] - clicked) * 1000
+
+    def trivial_cell():
+        start = time.monotonic()
+        notebook.execute("pass")
+        return (time.monotonic() - start) * 1000
+
+    notebook.page.locator(".jp-Cell .cm-content").last.click()
+    notebook.page.keyboard.type("x = 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9 + 10", delay=60)
+    return {
+        "Key to paint in another cell, 95th percentile": _p95(notebook.page.evaluate("keys.splice(0)")),
+        "Interrupt click to closed stream, median": median(interrupt() for _ in range(5)),
+        "A trivial cell, median": median(trivial_cell() for _ in range(9)),
+    }
+
+
+def load(_runs):
+    """Milliseconds, in an idle room and with 50 agents at 50 chunks a second each"""
+    with endpoint.running() as url, Endpoint([stall("one")]) as stalls, _lab() as (lab, open_cells):
+        with open_cells(CROWD.format(url=url, stalls=stalls.url), "") as notebook:
+            notebook.run_all()
+            notebook.widget.wait_for()
+            notebook.page.evaluate(PROBE)
+            idle = _responsiveness(notebook, stalls)
+            notebook.execute("for number in range(50): env.predict('go', f'a{number}')")
+            notebook.pane("a0").get_by_text("w020").wait_for()
+            busy = _responsiveness(notebook, stalls)
+            if notebook.execute("print(env.agents['a49'].status)") != "generating":
+                raise RuntimeError("The load ended before the measurements did.")
+            arrived = json.loads(
+                notebook.execute("import json; await env.settle(); print(json.dumps(arrived))")
+            )
+            notebook.page.wait_for_function("() => 'w899' in shown")
+            shown = notebook.page.evaluate("shown")
+        if "rate exceeded" in (lab.folder.parent / "server.log").read_text():
+            raise RuntimeError("Jupyter dropped output.")
+    delays = [(shown[word] - at) * 1000 for word, at in arrived.items()]
+    return {
+        "Chunk to screen, median": {"idle": "", "under load": median(delays)},
+        "Chunk to screen, 95th percentile": {"idle": "", "under load": _p95(delays)},
+        **{name: {"idle": idle[name], "under load": busy[name]} for name in idle},
+    }
+
+
+def views(runs):
+    """Opening a view, and streaming one long reply at 10 kB a second"""
+    mail = """
+env = room(*(Agent(ScriptedLLM([]), f"a{{n}}") for n in range({agents})), paused=True)
+for n in range({messages}):
+    env.bus.put(Message(f"a{{n % {agents}}}", f"Message **{{n}}** of many.", f"a{{(n + 1) % {agents}}}"))
+import anywidget
+"""
+    reply = """
+text = "## Part\\n\\nSome **bold** text, `code` and a [link](https://example.org).\\n\\n- one\\n- two\\n\\n"
+env = room(Agent(ScriptedLLM([text * ({kilobytes} * 1000 // len(text)) + "END"], delay=0.0005), "a0"))
+display(env.widget())
+"""
+
+    def opening(agents, messages):
+        with open_cells(mail.format(agents=agents, messages=messages), "display(env.widget())") as notebook:
+            notebook.command("notebook:run-cell-and-select-next")
+            notebook.output(0).wait_for(state="attached")
+            notebook.execute("while 'anywidget' not in globals(): pass")
+            start = time.monotonic()
+            notebook.command("notebook:run-cell")
+            notebook.page.wait_for_function(
+                "() => document.querySelector('.maa-root[data-live] .maa-pane strong')"
+            )
+            return (time.monotonic() - start) * 1000, notebook.widget.locator("*").count()
+
+    def streaming(kilobytes):
+        with open_cells(reply.format(kilobytes=kilobytes)) as notebook:
+            notebook.run_all()
+            notebook.widget.wait_for()
+            tools = notebook.page.context.new_cdp_session(notebook.page)
+            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+            def busy():
+                return next(
+                    m["value"]
+                    for m in tools.send("Performance.getMetrics")["metrics"]
+                    if m["name"] == "TaskDuration"
+                )
+
+            before = busy()
+            notebook.execute("env.predict('go'); await env.settle()")
+            notebook.page.locator('.maa-reply[data-status="done"]').wait_for()
+            return {
+                "ms": (busy() - before) * 1000 / kilobytes,
+                "elements": notebook.widget.locator("*").count(),
+            }
+
+    with _lab() as (_server, open_cells):
+        rows = {}
+        for agents, messages in ((3, 1000), (3, 10_000), (300, 10_000)):
+            tries = [opening(agents, messages) for _ in range(min(runs, 3))]
+            rows[f"Open {messages:,} messages among {agents} agents"] = {
+                "ms": median(time for time, _ in tries),
+                "elements": tries[0][1],
+            }
+        return rows | {f"Browser CPU for each kB of a {size} kB reply": streaming(size) for size in (20, 200)}
