@@ -14,6 +14,7 @@ from .framing import Event, EventReader
 
 LONGEST_REPLY = 4_000_000  # characters of text, reasoning and tool calls together
 MOST_CALLS = 1_000
+DEEPEST_STATE = 50  # levels of nesting in what is kept for replay; logging it recurses
 CHARACTERS_PER_TOKEN = 4
 # In an estimate, an image counts as a thousand tokens, whatever the length of its base64.
 _IMAGE, _IMAGE_STAND_IN = re.compile(rb"data:image/\w+;base64,[\w+/=]+"), b"." * 4000
@@ -73,6 +74,10 @@ class Assembly(ABC, Generic[Event]):
         no_arguments = "{}" if finish == "stop" else ""
         calls = [call.finished(no_arguments) for call in self._calls]
         state = self._reasoning_state() if author else None
+        if _deeper_than(DEEPEST_STATE, state):
+            raise Failure(
+                Cause.PASSING, "The endpoint sent reasoning data that is nested too deeply to keep."
+            )
         return Reply(
             mend("".join(self._text)),
             mend("".join(self._reasoning)),
@@ -153,6 +158,13 @@ class Assembly(ABC, Generic[Event]):
 def mend(text: str) -> str:
     """Rejoin the halves of characters that an endpoint sent in separate events."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _deeper_than(levels: int, value: object) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_deeper_than(levels - 1, item) for item in items)
 
 
 def _tokens(characters: int) -> int:

@@ -162,7 +162,9 @@ class ChatAssembly(Assembly[Chunk]):
     def _repeats(self, fragment: CallFragment, function: Function, call: OpenCall) -> bool:
         same_call = (call.id, call.name) == (fragment.id, function.name)
         in_same_place = self._at_index.get(fragment.index) is call or fragment.index is None
-        return same_call and in_same_place and function.arguments == call.arguments and call.is_whole()
+        # Joining a call's fragments is dear, so the cheap tests come first.
+        may_be_whole = same_call and in_same_place and str(function.arguments).lstrip().startswith("{")
+        return may_be_whole and function.arguments == call.arguments and call.is_whole()
 
     def _call_continued_by(self, fragment: CallFragment, function: Function) -> OpenCall | None:
         call = self._at_index.get(fragment.index)

@@ -8,6 +8,9 @@ import msgspec
 from .failures import Cause, Failure
 
 LARGEST_EVENT = 8_000_000  # bytes
+# An event is tried at each of its lines, in case no blank line follows. Past this size it waits for one,
+# since reading it again and again would take quadratic time.
+LARGEST_REREAD = 4096  # bytes
 
 Event = TypeVar("Event")
 
@@ -80,6 +83,8 @@ class EventReader(Generic[Event]):
         if field == b"data":
             return self._data(value.strip())
         if not line:
+            if events := self._finished_event():
+                return events
             # Skipping it could lose a piece of the text or of a call's arguments.
             raise Failure(Cause.PASSING, "The endpoint sent a stream event that could not be read.")
         if field not in (b"", b"event", b"id", b"retry"):
@@ -91,13 +96,19 @@ class EventReader(Generic[Event]):
             self.done = True
         elif self._open_event or payload.startswith(b"{"):
             # One event may span several data lines.
+            worth_a_try = payload.endswith(b"}") and len(self._open_event) <= LARGEST_REREAD
             _extend(self._open_event, payload + b"\n")
-            if payload.endswith(b"}") and (event := self.decode(self._open_event)) is not None:
-                self._open_event.clear()
-                return [event]
+            if worth_a_try:
+                return self._finished_event()
         elif payload.lower() not in (b"", b"null", b"ping", b"keep-alive") and not payload.startswith(b":"):
             _extend(self.stray, payload + b"\n")
         return []
+
+    def _finished_event(self) -> list[Event]:
+        if (event := self.decode(self._open_event)) is None:
+            return []
+        self._open_event.clear()
+        return [event]
 
 
 def _extend(buffer: bytearray, more: bytes) -> None:
