@@ -41,6 +41,7 @@ def notebooks(python: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for notebook in (ROOT / "notebooks").glob("*.ipynb"):
             shutil.copy(notebook, folder)
+        shutil.copytree(ROOT / "notebooks" / "recordings", Path(folder, "recordings"))
         run(python, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", cwd=Path(folder), env=env)
 
 
@@ -52,6 +53,24 @@ def kernels(_python: Path) -> None:
         packages = ["--editable", ".", "--group", "kernel-tests", KERNELS[kernel]]
         run(*uv(), "pip", "install", "--quiet", "--upgrade", "--python", venv, *packages)
         run(python_in(venv), "-m", "pytest", "-q", "tests/kernel")
+
+
+def install(python: Path) -> None:
+    get_chromium(python)
+    run(python, "-m", "pytest", "-q", "-m", "install", "tests/install")
+
+
+def lowest(_python: Path) -> None:
+    """Run the tests that need no browser on the declared lower bounds."""
+    TOOLS.mkdir(exist_ok=True)
+    venv, pins = TOOLS / "lowest", TOOLS / "lowest.txt"
+    run(*uv(), "venv", "--quiet", "--clear", "--python", other_python(PYTHONS[0]), venv)
+    pins.unlink(missing_ok=True)  # uv would prefer the versions in it.
+    # In two steps, so that the test tools, which have no bounds, are not at their oldest too.
+    oldest = ["pyproject.toml", "--all-extras", "--resolution=lowest-direct", "--output-file", str(pins)]
+    run(*uv(), "pip", "compile", "--quiet", "--python", venv, *oldest)
+    run(*uv(), "pip", "install", "--quiet", "--python", venv, "--editable", ".", "--group=dev", "-r", pins)
+    run(python_in(venv), "-m", "pytest", "-q", "--ignore=tests/browser", "--ignore=tests/tour")
 
 
 def big_model(python: Path) -> None:
@@ -76,6 +95,8 @@ EVERYDAY: dict[str, Callable[[Path], None]] = {
     "tests": tests,
     "notebooks": notebooks,
     "kernels": kernels,
+    "install": install,
+    "lowest": lowest,
 }
 CHECKS = {**EVERYDAY, "big-model": big_model}
 
