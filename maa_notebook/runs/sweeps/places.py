@@ -129,7 +129,7 @@ def run_in_worker(recipe: Recipe | bytes, point: Point | bytes, budget: Budget) 
 
 
 def _unpacked(value: T | bytes) -> T:
-    return pickle.loads(value) if isinstance(value, bytes) else value  # type: ignore[no-any-return]
+    return pickle.loads(value) if isinstance(value, bytes) else value
 
 
 def _without_keys(outcome: Outcome) -> Outcome:

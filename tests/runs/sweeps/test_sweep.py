@@ -77,6 +77,19 @@ async def test_every_kind_of_failure_is_a_row():
     assert "down" in rows.run[5].open().agents["alice"].error
 
 
+async def test_a_team_that_build_instructed_and_then_lost_spends_nothing():
+    asked = []
+
+    def build(raises):
+        env = instructed(agent("alice", asked.append))
+        if raises:
+            raise ValueError(env.name)
+
+    assert list((await sweep(build, {"raises": [True, False]})).reason) == ["failed"] * 2
+    await sweep(adders, {})  # time enough for them to have asked
+    assert asked == []
+
+
 @pytest.mark.parametrize(
     ("score", "words"),
     [
