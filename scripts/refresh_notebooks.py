@@ -1,6 +1,7 @@
 """Run the tutorials with no model configured, and store the outputs that nbval will compare."""
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -21,6 +22,7 @@ class FirstOutputs(NotebookClient):
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "notebooks" / "recordings", Path(folder, "recordings"))
         FirstOutputs(notebook, record_timing=False, store_widget_state=False).execute(cwd=folder)
     for cell in notebook.cells:
         for output in cell.get("outputs", ()):
