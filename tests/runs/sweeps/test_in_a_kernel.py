@@ -42,6 +42,10 @@ def build_or_die(n, repeat):
         os.kill(os.getpid(), signal.SIGKILL)
     return build(n, repeat)
 """
+ON_DASK = """
+there = await sweep(build_or_die, {"n": range(100)}, 10, client.get_executor(), score=score)
+print("swept")
+"""
 
 
 @pytest.fixture
@@ -62,9 +66,9 @@ def test_a_thousand_runs_give_the_same_rows_on_dask_though_a_worker_is_killed(ke
     kernel.run(CLUSTER)
     try:
         kernel.run("workers = set(client.run(os.getpid).values())")
-        kernel.run(
-            "there = await sweep(build_or_die, {'n': range(100)}, 10, client.get_executor(), score=score)"
-        )
+        cell = kernel.queue(ON_DASK)
+        kernel.wait_for_print("swept")  # A slow machine gets more time with each frame of the progress bar.
+        kernel.finish(cell)
         kernel.run("client.wait_for_workers(2); survivors = workers & set(client.run(os.getpid).values())")
     finally:
         kernel.run("client.close(); cluster.close()")
