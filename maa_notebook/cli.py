@@ -92,4 +92,6 @@ def _open_lab(notebook: Path, options: list[str]) -> None:
 
     # In a container everyone is root, and Jupyter would refuse to start.
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    LabApp.launch_instance([str(notebook), *as_root, *options])
+    # So that the printed address opens the tour too, for someone who pastes it into a browser.
+    address = f"--LabApp.default_url=/lab/tree/{notebook.name}"
+    LabApp.launch_instance([str(notebook), address, *as_root, *options])

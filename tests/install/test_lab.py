@@ -29,7 +29,7 @@ def from_git(install):
 
 @contextmanager
 def tour_of(installed):
-    """Run the command, and give the address of the tour that it would open in a browser."""
+    """Run the command, and give the address of the tour that it prints and would open in a browser."""
     home, token = installed.home, secrets.token_hex(24)
     runtime = home / "JUPYTER_RUNTIME_DIR"
     env = installed.env | {"JUPYTER_TOKEN": token, runtime.name: str(runtime)}
@@ -43,6 +43,7 @@ def tour_of(installed):
         yield url
         [link] = runtime.glob("jpserver-file-to-run-*.html")
         assert url in link.read_text("utf-8")
+        assert url in (home / "server.log").read_text("utf-8")
     finally:
         _stop(server)
 
