@@ -33,7 +33,7 @@ def test_messages_are_the_default_and_a_row_leads_back_to_its_event(env):
     ]
     assert (rows.payload.iloc[2], rows.parent.iloc[1], rows.reached.iloc[1]) == ({"n": [1]}, 1, ("bob",))
     assert rows.time.iloc[0].timestamp() == pytest.approx(env.events[rows.index[0]].time, abs=1e-3)
-    assert [message.content for message in env.fork(env.events[rows.index[1]]).history()] == ["add", "3"]
+    assert [message.content for message in env.fork(at=rows.index[1]).history()] == ["add", "3"]
 
 
 def test_tool_calls_show_the_arguments_that_ran(env):
