@@ -299,6 +299,10 @@ class Chunk(Event, frozen=True):
     text: str
 
 
+class Forked(Event, frozen=True):
+    """`env.forks` has grown. Listeners hear it, but a fork leaves its parent's log untouched."""
+
+
 EVENT_TYPES: dict[str, type[Event]] = {
     snake_case(cls.__name__): cls
     for cls in (*Event.__subclasses__(), *AgentEvent.__subclasses__())

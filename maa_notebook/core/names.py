@@ -17,9 +17,11 @@ _BREAKS_A_LABEL = frozenset({"Cc", "Cs", "Zl", "Zp"})
 def checked_name(name: object) -> str:
     if not isinstance(name, str):
         raise DefinitionError(f"An agent's name must be a string, not {type(name).__name__}.")
-    if name.casefold() in (PERSON, EVERYONE):
+    if name[:LONGEST_NAME].casefold() in (PERSON, EVERYONE):
         raise UsageError(f"The name {name!r} is reserved: 'user' is you and '*' is everyone. Pick another.")
-    breaks_label = any(letter in "[]" or unicodedata.category(letter) in _BREAKS_A_LABEL for letter in name)
+    breaks_label = any(
+        letter in "[]" or unicodedata.category(letter) in _BREAKS_A_LABEL for letter in name[:LONGEST_NAME]
+    )
     if breaks_label or name != name.strip() or not 0 < len(name) <= LONGEST_NAME:
         raise UsageError(
             f"{name[:LONGEST_NAME]!r} cannot be a name. Use 1 to {LONGEST_NAME} characters of any script, "

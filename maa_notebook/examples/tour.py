@@ -9,7 +9,7 @@ from ..llm import LLM, ScriptedLLM
 
 HOW_TO_SWITCH = (
     "For a real model, set OPENAI_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY in the environment or in .env, "
-    "or open the tour with `python scripts/tour.py --local`."
+    "or open the tour with `maa-notebook --local`."
 )
 HAIKU = "Soft rain on the roof\nthe kettle and the gutter\nhum the same low note"
 HISTORY = (

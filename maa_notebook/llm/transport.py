@@ -66,8 +66,6 @@ class OwnTransport(Transport):
     ) -> None:
         super().__init__(silence)
         address = settings.address
-        # Once more, for an LLM that was copied here from another process.
-        hide_keys([{"api_key": settings.api_key}, headers, query])
         query = {**address.query, **query}
         url = address.url + path + (f"?{urlencode(query)}" if query else "")
         sdk = _Sdk(

@@ -19,7 +19,7 @@ from ..runtime.files import write_atomically
 FORMAT, VERSION = "maa-notebook", 1
 HEADER = msgspec.json.encode({"format": FORMAT, "version": VERSION}) + b"\n"
 _IMAGE_VALUE = re.compile(rb'(?<!\\)"data:image/\w+;base64,[A-Za-z0-9+/=]+"(?!:)')
-_LOGGED: Any = Union[tuple(kind for kind in ev.EVENT_TYPES.values() if kind is not ev.Chunk)]  # noqa: UP007
+_LOGGED: Any = Union[tuple(kind for kind in ev.EVENT_TYPES.values() if kind not in (ev.Chunk, ev.Forked))]  # noqa: UP007
 
 
 class _Outline(msgspec.Struct):

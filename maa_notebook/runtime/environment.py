@@ -402,6 +402,7 @@ class MultiAgentEnvironment(Observable):
         if registry.enter(branch, supersedes=False):
             self._forks.append(branch)
             branch.name = f"{self.name} fork {len(self._forks)}"
+            self._log.tell(ev.Forked, ev.Forked())
         return branch
 
     def save(self, path: PathLike) -> None:

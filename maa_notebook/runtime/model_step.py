@@ -34,6 +34,7 @@ class ModelStep:
             reply = await self._llm.complete(self._build_body, self)
             if self._summarises and not reply.text.strip():
                 raise ModelError("The model wrote an empty summary, so the history is unchanged. Retry.")
+            reply = self._for_log(reply)
             rejection = self._rejection(reply)
         except FAILURES as error:
             raise_if_cancelled(error)
@@ -42,7 +43,7 @@ class ModelStep:
             run.record(
                 ev.ModelCallFinished(
                     self._agent.name,
-                    self._for_log(reply),
+                    reply,
                     run.draft.first_time,
                     self._summarises,
                     rejection,
@@ -75,7 +76,7 @@ class ModelStep:
     def _rejection(self, reply: Reply) -> str | None:
         if self._output is not None and not (reply.calls or self._summarises):
             try:
-                self._output.parse(loggable(reply.text))
+                self._output.parse(reply.text)
             except UsageError as problem:
                 return loggable(f"{problem}.")
         return None
@@ -106,7 +107,7 @@ class ModelStep:
             elif curable:
                 text += " Press Compact or call `await agent.compact()` to summarise the older turns."
             elif overflow:
-                text += " Compacting cannot help: shorten agent.messages, the system prompt or the tools."
+                text += " agent.compact() cannot help here: shorten agent.messages, the prompt or the tools."
             failure = ev.ModelCallFailed(
                 agent.name, text, curable, run.draft.text("text"), run.draft.text("reasoning")
             )

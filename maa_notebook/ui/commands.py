@@ -123,8 +123,10 @@ _KINDS = {kind.__struct_config__.tag: kind for kind in Command.__subclasses__()}
 
 def parse(content: Any) -> Command:
     try:
-        return msgspec.convert(content, _KINDS[content["type"]])
-    except (msgspec.ValidationError, KeyError, TypeError) as error:
+        command = msgspec.convert(content, _KINDS[content["type"]])
+        command.view.encode()  # Updates repeat it, and JSON cannot carry half a character.
+        return command
+    except (ValueError, KeyError, TypeError) as error:
         raise UsageError(
             f"The page sent a command that this version does not know ({error}). Reload it."
         ) from None

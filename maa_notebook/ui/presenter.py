@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Callable
 from contextvars import Context
 
 from ..core.errors import MaaError
-from ..core.events import Chunk, Event
+from ..core.events import Chunk, Event, Forked
 from ..core.frozen import Json
+from ..core.secrets import loggable
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.log import Unsubscribe
 from ..runtime.loops import call_on, running_loop, spawn
@@ -56,7 +57,7 @@ class Presenter:
         self._next_flush = 0.0
         self._flush_due_on: asyncio.AbstractEventLoop | None = None
         self._on_change, self._on_due = weakly(self._changed), weakly(self._flush_when_due)
-        self._stop_events = log.listen(Event, self._on_change)
+        self._stop_listening = [log.listen(kind, self._on_change) for kind in (Event, Forked)]
         self._stop_chunks: Unsubscribe | None = None
         self._closed = False
 
@@ -78,7 +79,8 @@ class Presenter:
 
     def close(self) -> None:
         self._closed = True
-        self._stop_events()
+        for stop in self._stop_listening:
+            stop()
         self._views.clear()
         self._branches.close()
         self._grace_over()
@@ -130,7 +132,7 @@ class Presenter:
     def _refuse(self, content: Json, error: MaaError) -> None:
         if isinstance(content, dict):
             refusal = {"view": content.get("view"), "command": content.get("type"), "message": str(error)}
-            self._send({"type": "refusal", **refusal})
+            self._send({"type": "refusal", **{key: loggable(str(value)) for key, value in refusal.items()}})
 
     def _welcome(self, view: str) -> None:
         self._flush()

@@ -103,6 +103,14 @@ async def test_a_view_opens_a_fork_and_edits_its_mail(env):
     view.presenter.close()
 
 
+async def test_a_view_learns_of_a_fork_made_in_a_cell(env):
+    view = View(env)
+    view.send("hello")
+    env.fork()
+    await view.until(lambda: view.state["forks"] == ["room fork 1"])
+    view.presenter.close()
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
 @given(st.integers(0, 1000), scripts, st.floats(0, 0.999))

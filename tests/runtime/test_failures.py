@@ -129,7 +129,7 @@ async def test_a_result_too_long_even_to_summarise_is_clipped_and_said_to_be():
 async def test_an_overflow_that_no_summary_can_cure_says_so():
     alice = agent("alice", small_context(100), auto_compact=True)
     assert (await talk(room(alice), 1)).reason == "error"
-    assert "Compacting cannot help" in alice.error
+    assert "compact() cannot help" in alice.error
     with pytest.raises(RuntimeError, match="no older turns"):
         await alice.compact()
 
