@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -47,21 +48,32 @@ def as_image(value: Any) -> Image | None:
         return value
     if isinstance(value, bytes):
         return image_of(value) if format_of(value) else None
-    # Told by their classes' names, so that neither library need be installed.
-    classes = {f"{cls.__module__}.{cls.__name__}" for cls in type(value).__mro__}
     out = io.BytesIO()
-    if "PIL.Image.Image" in classes:
+    if is_a(value, "PIL.Image", "Image"):
         if value.format == "JPEG" and value.mode in ("RGB", "L"):
             value.save(out, "JPEG", quality=95, exif=_orientation_only(value))
         else:
             (value if value.mode in ("1", "L", "LA", "P", "RGB", "RGBA") else value.convert("RGB")).save(
                 out, "PNG"
             )
-    elif classes & {"matplotlib.figure.Figure", "matplotlib.axes._axes.Axes"}:
-        value.figure.savefig(out, format="png", bbox_inches="tight")
+    elif figure := figure_of(value):
+        figure.savefig(out, format="png", bbox_inches="tight")
     else:
         return None
     return image_of(out.getvalue())
+
+
+def figure_of(value: Any) -> Any:
+    """Return the figure of what a plotting call returns: a figure, axes, a line or an array of axes."""
+    if is_a(value, "numpy", "ndarray") and value.size:
+        value = value.flat[0]
+    figure = value.figure if is_a(value, "matplotlib.artist", "Artist") else None
+    return figure and figure.figure  # of a subfigure, the whole
+
+
+def is_a(value: object, module: str, name: str) -> bool:
+    """`isinstance`, for a library that need not be installed or loaded."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def _orientation_only(photo: Any) -> Any:

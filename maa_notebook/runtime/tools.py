@@ -1,6 +1,5 @@
 """Make tools of plain functions."""
 
-import dataclasses
 import functools
 import inspect
 import re
@@ -12,10 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 from ..core.errors import DefinitionError, UsageError
 from ..core.frozen import Json, for_log
-from ..core.images import Image, check_count
 from ..core.spelling import checks_keywords
-from ..core.text import checked_text
-from .attachments import as_image
 
 if TYPE_CHECKING:
     from .signatures import GivenSchema, Signature
@@ -177,27 +173,3 @@ def function_schema(name: str, description: str, parameters: Json) -> Json:
     function = {"name": name, "description": description, "parameters": parameters}
     schema: Json = for_log({"type": "function", "function": function})
     return schema
-
-
-def result_of(value: object) -> tuple[str, tuple[Image, ...]]:
-    """Return the text and the images of a tool's return value, which may be a list that mixes both."""
-    parts = value if isinstance(value, list | tuple) else [value]
-    found = [as_image(part) for part in parts]
-    if not any(found):
-        return _result_text(value), ()
-    lines = (
-        _result_text(part) if image is None else f"[Image {image.id}, shown after the results]"
-        for part, image in zip(parts, found, strict=True)
-    )
-    return _result_text("\n".join(lines)), check_count(tuple(filter(None, found)))
-
-
-def _result_text(value: object) -> str:
-    """Endpoints refuse an empty result."""
-    import pydantic
-    import pydantic_core
-
-    if isinstance(value, dict | list | tuple | pydantic.BaseModel) or dataclasses.is_dataclass(value):
-        value = pydantic_core.to_json(value, fallback=str).decode()
-    text = "" if value is None else checked_text(str(value), "The tool ran, but its result")
-    return text if text.strip() else "The tool returned nothing."

@@ -21,7 +21,8 @@ from .confirmations import Desk
 from .loops import FAILURES, raise_if_cancelled
 from .printing import Capture
 from .run import Draft, Outcome, Run
-from .tools import SEND_MESSAGE, Tool, result_of
+from .tool_results import result_of
+from .tools import SEND_MESSAGE, Tool
 
 Until = Callable[[Callable[[], bool]], Awaitable[bool]]
 
