@@ -109,12 +109,9 @@ class Conductor:
                 if (agent := state.agents.get(name)) is None:
                     continue
                 if not agent.profile.coded:
-                    post(
-                        log,
-                        Message(
-                            PERSON, f"It is your turn, {name} (round {number} of {rounds}).", name, "user"
-                        ),
-                    )
+                    # Outside rounds, plain replies reach nobody, and send_message's description says so.
+                    cue = f"It is your turn, {name} (round {number} of {rounds}). Your reply is passed on."
+                    post(log, Message(PERSON, cue, name, "user"))
                 [result] = yield from self._results_of([agent], task)
                 self.results.append(replace(result, round=number))
                 if self._cut_short:

@@ -55,6 +55,7 @@ class Transcript:
         self._panes: defaultdict[str, _Pane] = defaultdict(_Pane)
         self._streams: dict[str, _Stream] = {}
         self._outliving: dict[tuple[str, str], Json] = {}
+        self._just_loaded = False
 
     def catch_up(self) -> None:
         for event in self._events[self._folded :]:
@@ -124,6 +125,8 @@ class Transcript:
         return [self._folded, _time_of(self._events, self._folded), item.get("status", "")]
 
     def _apply(self, event: ev.Event) -> None:
+        if not isinstance(event, ev.AgentChanged):
+            self._just_loaded = isinstance(event, ev.Paused) and event.reason == "loaded"
         match event:
             case ev.MessageSent():
                 self._deliver(event)
@@ -176,7 +179,7 @@ class Transcript:
             case ev.HistoryEdited():
                 self._note(event.agent, "changed", "messages")
                 self._edit_cards(event)
-            case ev.AgentChanged():
+            case ev.AgentChanged() if not self._comes_with_a_load(event):
                 self._note(event.agent, "changed", event.trait)
             case ev.AgentAdded() if event.agent in self._panes:
                 self._note(event.agent, "replaced")
@@ -184,6 +187,10 @@ class Transcript:
                 self._reopen()
             case ev.AgentRemoved():
                 self._note(event.agent, "left")
+
+    def _comes_with_a_load(self, event: ev.AgentChanged) -> bool:
+        """`load` gives the agents their models and tools back, which is no change to tell of."""
+        return self._just_loaded and event.trait in ("llm", "tools")
 
     def _reopen(self) -> None:
         for agent in list(self._streams):

@@ -285,7 +285,7 @@ async def test_rounds_pass_each_closing_text_and_keep_the_turns():
     ]
     assert said(con, "user")[:4] == [
         *["Debate.", "[Message from pro]\n> psst", "[Message from pro]\n> pro 1"],
-        "It is your turn, con (round 1 of 5).",
+        "It is your turn, con (round 1 of 5). Your reply is passed on.",
     ]
     assert (await env.settle()).reason == "idle"
     assert len(logged(env, "model_call_started")) == 5

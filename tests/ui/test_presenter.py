@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from maa_notebook import LLM, Agent
+from maa_notebook import LLM, Agent, MultiAgentEnvironment
 from maa_notebook.ui import presenter
 from tests.support.endpoint import Endpoint, cut, say, stall
 from tests.support.team import add, agent, calls, mails, publisher, room, said, upcoming
@@ -188,3 +188,13 @@ def test_a_widget_needs_no_loop():
     widget = env.widget()
     env.add_agent(agent("alice"))
     assert [summary["name"] for summary in widget.agents] == ["alice"]
+
+
+async def test_a_load_that_gives_a_model_and_tools_back_leaves_no_note(watch, tmp_path):
+    alice = agent("alice", tools=[add])
+    room(alice).save(tmp_path / "run.jsonl")
+    loaded = MultiAgentEnvironment.load(tmp_path / "run.jsonl", llm=alice.llm, tools=[add])
+    assert watch(loaded).pane("alice") == []
+    loaded.resume()
+    loaded.agents["alice"].tools = []
+    assert [item["kind"] for item in watch(loaded).pane("alice")] == ["note"]
