@@ -1,0 +1,33 @@
+import pytest
+
+from maa_notebook import LLM
+from tests.integrations.conftest import node_modules, sandbox
+from tests.support.endpoint import Endpoint, say
+
+__all__ = ["node_modules", "sandbox"]
+
+
+def echo(body):
+    """Repeat the system prompt and the last message, so that a reply shows what the model was sent."""
+    system, last = body["messages"][0]["content"], body["messages"][-1]["content"]
+    return say(f"{system.splitlines()[0]} / {last}")
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def endpoint(no_configured_endpoint, monkeypatch):
+    """The endpoint that `LLM()` finds. A test may set its `replies`."""
+    with Endpoint(echo) as endpoint:
+        monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+        monkeypatch.setenv("OPENAI_MODEL", "mock")
+        monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-manual-0123456789")
+        yield endpoint
+
+
+@pytest.fixture
+def llm(endpoint):
+    return LLM()

@@ -1,0 +1,106 @@
+"""The pages that a new user reads first."""
+
+from maa_notebook import Agent
+from tests.manual.pages import reading
+from tests.support.endpoint import assert_strict, call, say
+from tests.support.smollm import gguf_path
+from tests.support.team import add, logged, room, said
+
+
+async def test_the_readme_changes_a_prompt_between_two_steps(endpoint):
+    endpoint.replies = [call("send_message", {"content": "Rain", "recipient": "bob"}), say("Done.")]
+    with reading("README.md") as page:
+        await page.run()
+    assert (await page["env"].settle()).reason == "idle"
+    assert page.shown == [page["env"].widget()]
+    (review,) = [body for body in endpoint.bodies if "> Rain" in body["messages"][-1]["content"]]
+    assert review["messages"][0]["content"].startswith("You are a harsh critic.")
+
+
+async def test_the_chinese_quick_start_steps_pokes_and_forks(endpoint):
+    with reading("docs/quickstart-zh.md") as page:
+        await page.run()
+        assert (await page.run()).reason == "idle"
+        assert page["writer"].last_text.endswith("写一首关于雨的五言绝句")
+        assert "严格的编辑" in page["editor"].preview()["messages"][0]["content"]
+        comparison = await page.run()
+    assert page["branch"].agents["作者"].last_text.endswith("写一首关于雪的七言绝句")
+    assert comparison.first_difference is not None
+
+
+async def test_concepts_confirms_by_rule_and_listens(endpoint, llm, capsys):
+    with reading("docs/concepts.md", llm=llm) as page:
+        await page.run()
+        assert capsys.readouterr().out.startswith("idle You write. Ask bob to review. / Write a haiku")
+        for _ in range(3):
+            await page.run()
+    endpoint.requests.clear()
+    endpoint.replies = [
+        call("publish", {"title": "long " * 9}),
+        call("publish", {"title": "Dew"}),
+        say("Out."),
+    ]
+    page["env"].predict("Publish it", main_agent="alice")
+    await page["env"].settle()
+    denied, published = said(page["alice"], "tool")
+    assert "Use a shorter title." in denied
+    assert published == "published Dew"
+    assert capsys.readouterr().out == f"{page['env'].history()[-1].route}\nOut."
+
+
+async def test_debugging_steps_breaks_pokes_and_links(endpoint, llm, capsys):
+    with reading("docs/debugging.md", llm=llm) as page:
+        await page.run()
+        env, alice, step = page["env"], page["alice"], page["step"]
+        assert (step.agent, step.kind, step.request) == ("alice", "model", endpoint.bodies[0])
+        await page.run()
+        assert [len(logged(env, f"breakpoint_{what}")) for what in ("set", "cleared")] == [3, 1]
+        for _ in range(3):
+            await page.run()
+    assert (page["prompt"].value, page["calls"].value) == ("You write limericks.", 50)
+    page["prompt"].value = "You write sonnets."
+    request = (await env.step()).request
+    assert_strict(request)
+    assert request["temperature"] == 0
+    assert request["messages"][0]["content"].startswith("You write sonnets.")
+    assert said(alice, "user") == ["Write a sonnet", "And a title"]
+    assert "generating" in capsys.readouterr().out
+
+
+async def test_models_loads_a_local_file_and_plays_a_script():
+    swaps = {
+        "LLM.local()": "LLM.local(gguf, threads=1)",
+        '"owner/repository/file.gguf"': "gguf, threads=1",
+        '"~/models/file.gguf"': "gguf",
+        "threads=8": "threads=1",
+    }
+    with reading("docs/models.md", gguf=gguf_path("135M")) as page:
+        await page.run(swaps)
+        request = room(Agent(page["llm"], "local")).agents["local"].preview()
+        assert (request["model"], request["temperature"]) == ("SmolLM2-135M-Instruct-Q8_0", 0.7)
+        await page.run()
+    adder, echo = Agent(page["llm"], "adder", tools=[add]), Agent(page["echo"], "echo")
+    env = room(adder, echo)
+    for text in ("one and two", "again"):
+        env.predict(text)
+        await env.settle()
+    assert (said(adder, "tool"), said(adder, "assistant")[-1], echo.last_text) == (["3"], "It is 3.", "AGAIN")
+    assert "shown as this agent's error" in str(adder.error)
+
+
+async def test_teams_runs_specialists_rounds_and_the_three_examples(endpoint, llm, monkeypatch):
+    monkeypatch.setattr("maa_notebook.examples.scripting.SECONDS_A_WORD", 0)
+    endpoint.replies = lambda body: say(
+        '{"stars": 4}' if "JSON Schema" in str(body) else f"AGREED: {body['messages'][-1]['content']}"
+    )
+    with reading("docs/teams.md", llm=llm) as page:
+        assert "slogan of 3 words" in await page.run()
+        await page.run()
+        assert [turn.agent for turn in page["turns"]] == ["pro"]
+        assert (await page.run()).stars == 4
+        await page.run()
+        assert page["report"].startswith("## Economy")
+        await page.run()
+        assert len(page["desk"].published) == 1
+        await page.run()
+        assert page["env"].agents["lead"].last_text.startswith("**Bug in `median`.**")
