@@ -1,5 +1,6 @@
 """Build one reply from a stream, with no IO. A subclass reads the events of one API."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -146,8 +147,10 @@ class Assembly(ABC, Generic[Event]):
             call.name = name
             self._add("calling", [], f"{name} ")
         if arguments:
-            text = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
-            self._add("calling", call.fragments, text)
+            if not isinstance(arguments, str):
+                # Not with msgspec, which refuses half an emoji.
+                arguments = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+            self._add("calling", call.fragments, arguments)
 
     def _set_usage(self, prompt_tokens: object, completion_tokens: object) -> None:
         # Zeros are what some servers send when they do not count.

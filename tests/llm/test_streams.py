@@ -163,6 +163,7 @@ def test_a_server_that_ignores_stream_still_answers():
         ),
         pytest.param([(0, "a", None, None), (0, None, "f", "{}")], [("f", "{}")], id="name after id"),
         pytest.param([(0, "a", "f", {"x": 1})], [("f", '{"x":1}')], id="arguments as an object"),
+        pytest.param([(0, "a", "f", {"x": "\ud83d"})], [("f", '{"x":"\ufffd"}')], id="half an emoji in one"),
         pytest.param([(0, "a", "f", " "), (1, "", "", "")], [("f", "{}")], id="blank arguments, empty call"),
     ],
 )
