@@ -43,7 +43,7 @@ def tour_of(installed):
         yield url
         [link] = runtime.glob("jpserver-file-to-run-*.html")
         assert url in link.read_text("utf-8")
-        assert url in (home / "server.log").read_text("utf-8")
+        assert url.removesuffix(token) in (home / "server.log").read_text("utf-8")
     finally:
         _stop(server)
 
