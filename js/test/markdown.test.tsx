@@ -52,6 +52,41 @@ describe("model text stays text", () => {
   test("endless nesting still shows its text", () => {
     expect(draw(`${"> ".repeat(5_000)}deep`).textContent).toContain("deep");
   });
+
+  test("no text throws, or becomes anything but plain markup and safe links", () => {
+    const piece = fc.oneof(
+      fc.string({ unit: "binary", maxLength: 4 }),
+      fc.constantFrom(..."[]()<>!*_`~#|-\\&;:\"' \t\n\r\0\ud83d", "\n\n", "```", "](", "]: ", "|\n|-|\n|"),
+      fc.constantFrom(
+        "<script>",
+        "</script>",
+        "<img src=x onerror=a()>",
+        "<a href=",
+        "<svg/onload=a>",
+        "<!--",
+      ),
+      fc.constantFrom("[x](", "![x](", "&#106;", "&colon;", "&#x110000;", "www.", "a@example.org"),
+      fc.constantFrom("javascript:a", "JaVa\tScript:a", "data:text/html,a", "//example.org", "/api"),
+      fc.constantFrom("https://example.org", "mailto:a"),
+    );
+    const markup =
+      /^(a|blockquote|br|code|del|div|em|h[1-6]|hr|li|[ou]l|p|pre|span|strong|table|tbody|thead|t[dhr])$/;
+    const attribute = /^(class|href|rel|target|title|start|style)$/;
+    let links = 0;
+    fc.assert(
+      fc.property(fc.array(piece, { maxLength: 40, size: "max" }), fc.boolean(), (pieces, growing) => {
+        for (const element of draw(pieces.join(""), growing).querySelectorAll("*")) {
+          expect(element.localName).toMatch(markup);
+          for (const name of element.getAttributeNames()) expect(name).toMatch(attribute);
+          if (element.localName !== "a") continue;
+          expect(element.getAttribute("href")).toMatch(/^(https?|mailto):/i);
+          links++;
+        }
+      }),
+      { seed: 9, numRuns: 2_000 },
+    );
+    expect(links).toBeGreaterThan(100);
+  });
 });
 
 test.each([

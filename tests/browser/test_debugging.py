@@ -50,7 +50,7 @@ def test_a_bad_prompt_is_found_and_fixed_in_mid_run_from_the_widget_alone(run):
     expect(notebook.button("Request 1")).to_have_attribute("aria-pressed", "true")
     assert json.loads(request.inner_text()) == previewed
 
-    notebook.button("Breakpoints").click()
+    notebook.button("Breakpoints 1").click()
     notebook.button("Remove").click()
     notebook.page.keyboard.press("Escape")
     notebook.button("Back to the grid").click()

@@ -12,8 +12,13 @@ const banner = new Banner(document.body, (token) => {
 });
 const transport = new SocketTransport((link) => banner.show(link));
 
+const main = document.body.appendChild(document.createElement("main"));
+const heading = document.createElement("h1");
+
 transport.listen((update) => {
-  if (update.type === "state" && update.state.name) document.title = `${update.state.name} · maa-notebook`;
+  if (update.type === "state" && update.state.name)
+    heading.textContent = document.title = `${update.state.name} · maa-notebook`;
 });
-mount(document.body.appendChild(document.createElement("main")), transport);
+mount(main, transport);
+main.prepend(heading);
 transport.connect(takeToken());

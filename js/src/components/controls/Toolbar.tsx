@@ -52,7 +52,7 @@ function Controls() {
       <Button
         look="flat"
         icon="breakpoint"
-        label={labels.breakpoints.title}
+        label={`${labels.breakpoints.title} ${breakpoints.value.length || ""}`.trim()}
         onClick={() => (dialog.value = "breakpoints")}
       >
         <span class="maa-if-wide">{labels.breakpoints.title}</span>
