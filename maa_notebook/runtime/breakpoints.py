@@ -7,6 +7,7 @@ from ..core import events as ev
 from ..core.agent_state import AgentState
 from ..core.errors import DefinitionError, describe
 from ..core.secrets import loggable
+from ..core.text import checked_text
 from .log import Log
 from .loops import FAILURES
 from .permission_table import check_spelling
@@ -30,6 +31,7 @@ class Breakpoints:
             raise DefinitionError(
                 "when is a plain function of the next step, such as lambda step: step.mail."
             )
+        tool, topic = (None if name is None else checked_text(name, "A name") for name in (tool, topic))
         with self._log as state:
             check_spelling(state, agent, tool)
             number = len(self._log.events)

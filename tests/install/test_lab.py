@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from maa_notebook.cli import TOUR, copy_tutorials
 from scripts.toolchain import ROOT
-from tests.support.lab import KERNEL, SERVER_FLAGS, Notebook, _port, _stop, chromium, new_page
+from tests.support.lab import KERNEL, SERVER_FLAGS, Notebook, chromium, new_page, port_of, stop
 
 pytestmark = [pytest.mark.install, pytest.mark.timeout(900)]
 
@@ -39,13 +39,13 @@ def tour_of(installed):
             command, cwd=home, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
         )
     try:
-        url = f"http://127.0.0.1:{_port(server, home, token)}/lab/tree/{TOUR}?token={token}"
+        url = f"http://127.0.0.1:{port_of(server, home, token)}/lab/tree/{TOUR}?token={token}"
         yield url
         [link] = runtime.glob("jpserver-file-to-run-*.html")
         assert url in link.read_text("utf-8")
         assert url.removesuffix(token) in (home / "server.log").read_text("utf-8")
     finally:
-        _stop(server)
+        stop(server)
 
 
 @pytest.mark.parametrize("source", ["from_wheel", "from_git"])

@@ -267,6 +267,7 @@ async def test_subclasses_of_str_and_numbers_are_logged_as_plain_values(path):
         body["temperature"] = numpy.float64(0.5)
 
     env = room(agent(numpy.str_("alice"), before_call=hook), name=numpy.str_("room"), log=path)
+    env.break_on(topic="half an emoji: \ud83d")
     env.predict(numpy.str_("go"), numpy.str_("alice"))
     await env.settle()
     assert load(path).events[: len(env.events)] == env.events

@@ -229,9 +229,9 @@ def jupyter(app: App = "lab", env: Mapping[str, str] | None = None) -> Iterator[
                 stderr=subprocess.STDOUT,
             )
         try:
-            yield Jupyter(app, f"http://127.0.0.1:{_port(server, root, token)}", token, root / "work")
+            yield Jupyter(app, f"http://127.0.0.1:{port_of(server, root, token)}", token, root / "work")
         finally:
-            _stop(server)
+            stop(server)
 
 
 @contextmanager
@@ -253,7 +253,7 @@ def open_notebook(
         yield notebook
 
 
-def _port(server: subprocess.Popen[bytes], root: Path, token: str) -> int:
+def port_of(server: subprocess.Popen[bytes], root: Path, token: str) -> int:
     """Return the port in the server's own runtime file, once the server listens on it."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
@@ -270,7 +270,7 @@ def _port(server: subprocess.Popen[bytes], root: Path, token: str) -> int:
     raise RuntimeError(f"Jupyter did not start:\n{log[-3000:]}")
 
 
-def _stop(server: subprocess.Popen[bytes]) -> None:
+def stop(server: subprocess.Popen[bytes]) -> None:
     server.terminate()  # The server shuts its kernels down first.
     try:
         server.wait(15)

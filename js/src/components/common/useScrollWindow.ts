@@ -24,6 +24,7 @@ export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
   /** A row to put at a distance from the scroller's top, as soon as it is drawn. */
   const anchor = useRef<{ row: number; offset: number } | null>(null);
   const lastTop = useRef(0);
+  const lastHeight = useRef(0);
 
   const lastStart = Math.max(0, count - capacity);
   const start = Math.min(pinned.value ?? lastStart, lastStart);
@@ -35,6 +36,7 @@ export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
     if (!scroller.current) return;
     scroller.current.scrollTop = top;
     lastTop.current = scroller.current.scrollTop;
+    lastHeight.current = scroller.current.clientHeight;
   }
 
   function placeAnchor() {
@@ -58,9 +60,13 @@ export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
   function onScroll() {
     if (!scroller.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
-    const moved = scrollTop - lastTop.current;
+    // When a confirmation goes, the scroller grows and the browser pulls it up. That is not the reader.
+    const grown = Math.max(clientHeight - (lastHeight.current || clientHeight), 0);
+    const shift = scrollTop - lastTop.current;
+    const moved = shift < 0 ? Math.min(shift + grown, 0) : shift;
     const below = scrollHeight - clientHeight - scrollTop;
     lastTop.current = scrollTop;
+    lastHeight.current = clientHeight;
     if (moved < 0 && below > FOLLOW_DISTANCE) {
       if (start > 0 && scrollTop < SLIDE_DISTANCE) slide(-1);
       else pinned.value = start;
