@@ -3,9 +3,10 @@
 import asyncio
 import gc
 import tracemalloc
+from functools import partial
 from statistics import median
 
-from maa_notebook import LLM, Agent, Message, ScriptedLLM, ring
+from maa_notebook import LLM, Agent, Message, ScriptedLLM
 
 from . import endpoint
 from .teams import cpu_of, in_a_widget, relay, room, settled
@@ -14,20 +15,19 @@ from .teams import cpu_of, in_a_widget, relay, room, settled
 def _growth(runs, cost, *sizes):
     asyncio.run(cost(sizes[0]))  # loads what is loaded on first use
     each = [median(asyncio.run(cost(size)) for _ in range(runs)) / size * 1e6 for size in sizes]
-    return {"small": each[0], "large": each[1], "large ÷ small": each[1] / each[0]}
+    return {"small": each[0], "large": each[1], "large ÷ small": f"{each[1] / each[0]:.2f}"}
 
 
 def scaling(runs):
     """CPU µs for each unit, with a view connected"""
-    runs = min(runs, 3)
 
-    async def agents(count, connect=lambda _env: None):
+    async def agents(count, concurrency):
         llm, env = LLM("scripted", base_url=url), room()
+        env.limits.concurrency = concurrency
 
         async def work():
             for number in range(count):
                 env.add_agent(Agent(llm, f"a{number}", "[[words 20]]"))
-            connect(env)
             await settled(env)
 
         await settled(room(Agent(llm, "first", "[[words 1]]")))  # builds the client
@@ -57,9 +57,11 @@ def scaling(runs):
 
     with endpoint.running() as url:
         return {
-            "An agent in a ring, 20 to 1,000": _growth(runs, lambda count: agents(count, ring), 20, 1000),
-            "An agent that is told of all others, 20 to 1,000": _growth(runs, agents, 20, 1000),
-            "A message on the bus, 1,000 to 100,000": _growth(runs, put, 1000, 100_000),
+            "An agent, 20 to 1,000": _growth(runs, partial(agents, concurrency=32), 20, 1000),
+            "The same, with no limit on concurrency": _growth(
+                runs, partial(agents, concurrency=None), 20, 1000
+            ),
+            "A message on the bus, 1,000 to 100,000": _growth(min(runs, 3), put, 1000, 100_000),
             "A message with its two model calls, 1,000 to 100,000": _growth(1, relayed, 1000, 100_000),
             "A kB of one reply, 20 to 200": _growth(runs, reply, 20, 200),
         }

@@ -1,6 +1,12 @@
 import os
+import signal
 
 import pytest
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would each child process that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ import weakref
 import pytest
 
 from tests.support.team import Gate, agent, calls, logged, room, said
+from tests.support.view import View
 
 
 async def test_run_lasts_until_stop_and_it_can_start_again():
@@ -102,7 +103,11 @@ async def test_a_dropped_environment_frees_its_tasks_and_memory(with_widget):
 
 async def test_an_idle_environment_has_no_task_and_no_timer():
     env = room(agent("alice"))
+    view = View(env)
+    view.send("hello")
     env.predict("go")
     await env.settle()
+    await view.until(lambda: view.state["events"] == len(env.events))
     assert asyncio.all_tasks() == {asyncio.current_task()}
     assert [timer for timer in asyncio.get_running_loop()._scheduled if not timer.cancelled()] == []
+    view.presenter.close()

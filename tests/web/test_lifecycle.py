@@ -147,9 +147,7 @@ def test_a_console_ends_with_its_loop_and_serves_again_on_the_next():
 
 @pytest.mark.parametrize("last_lines", ["web.run()", "web.start_sync(); web.stop_sync(); web.run()"])
 def test_run_prints_the_url_and_ctrl_c_stops_cleanly(last_lines):
-    # A shell starts a background job with Ctrl-C ignored, and a child inherits that.
-    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    code = f"{listen}{TEAM}web = MultiAgentWeb(env, port=0)\n{last_lines}\nprint(published, web)"
+    code = f"{TEAM}web = MultiAgentWeb(env, port=0)\n{last_lines}\nprint(published, web)"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(
         [sys.executable, "-W", "error::ResourceWarning", "-c", code], cwd=ROOT, **pipes
