@@ -1,6 +1,5 @@
 """The fold of the whole log. Nothing else changes an environment's state."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -192,10 +191,3 @@ class State:
         if agent.profile.coded:
             (self.in_run.add if agent.in_run else self.in_run.discard)(name)
             (self.computing.add if agent.computing else self.computing.discard)(name)
-
-
-def fold(events: Iterable[ev.Event]) -> State:
-    state = State()
-    for event in events:
-        state.apply(event)
-    return state

@@ -100,9 +100,12 @@ class Scheduler:
         names = state.running if name is None else state.running & {name}
         if any(state.pause is None or not state.agents[name].confirming for name in names):
             return True
-        if not (state.computing or self.handlers.computing if name is None else name in state.computing):
-            return False
-        if state.pause is None or self.loop is not running_loop():
+        computing = (state.computing or self.handlers.computing) if name is None else name in state.computing
+        return bool(computing) and self._has_patience()
+
+    def _has_patience(self) -> bool:
+        """Whether to go on waiting for a `BaseAgent`'s own code."""
+        if self._state.pause is None or self.loop is not running_loop():
             return True
         left = self.log.events[-1].time + PATIENCE_SECONDS - time.time()
         if 0 < left <= PATIENCE_SECONDS:

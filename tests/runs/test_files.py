@@ -11,11 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from maa_notebook import AgentOrchestrator, MaaError, MultiAgentEnvironment, ScriptedLLM
-from maa_notebook.core.state import fold
 from maa_notebook.runtime.environment import scheduler_of
 from tests.runtime.test_images import picture, urls
 from tests.support.chaos import play, scripts
-from tests.support.team import Gate, add, agent, calls, logged, mails, publisher, room, said
+from tests.support.team import Gate, add, agent, calls, fold, logged, mails, publisher, room, said
 from tests.support.view import View
 
 load = MultiAgentEnvironment.load

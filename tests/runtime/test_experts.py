@@ -7,9 +7,8 @@ import pydantic
 import pytest
 
 from maa_notebook import AgentOrchestrator, BaseAgent, Limits, Message, ScriptedLLM
-from maa_notebook.core.state import fold
 from maa_notebook.runtime.environment import scheduler_of
-from tests.support.team import agent, calls, logged, mails, publisher, room, said, upcoming
+from tests.support.team import agent, calls, fold, logged, mails, publisher, room, said, upcoming
 from tests.support.view import View
 
 

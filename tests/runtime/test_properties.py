@@ -11,11 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from maa_notebook.core import events as ev
-from maa_notebook.core.state import fold
 from maa_notebook.runtime.environment import scheduler_of
 from tests.support.chaos import MOST_CALLS, play, scripts
 from tests.support.endpoint import assert_strict
-from tests.support.team import logged
+from tests.support.team import fold, logged
 
 
 def check_mail(env):

@@ -3,6 +3,7 @@
 import asyncio
 
 from maa_notebook import Agent, MultiAgentEnvironment, ScriptedLLM, tool
+from maa_notebook.core.state import State
 
 
 def calls(name, /, **arguments):
@@ -38,6 +39,13 @@ def said(member, role):
 
 def logged(env, event_type):
     return [event for event in env.events if event.type == event_type]
+
+
+def fold(events):
+    state = State()
+    for event in events:
+        state.apply(event)
+    return state
 
 
 def upcoming(env, event_type, wanted=lambda _event: True):
