@@ -2,29 +2,13 @@
 
 import ipaddress
 import json
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult
 
-from ..core.errors import UsageError
 from ..core.frozen import Json
 from ..core.secrets import redact
 from ..core.text import clip
-from ..llm.credentials import hide_keys
-
-
-def checked_url(url: object, what: str) -> SplitResult:
-    """Take a web address apart, and have the secrets in it hidden from now on."""
-    try:
-        if isinstance(url, str) and not re.search(r"\s", url.strip()):
-            parts = urlsplit(url.strip())
-            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-                hide_keys({**dict(parse_qsl(parts.query)), "password": unquote(parts.password or "")})
-                return parts
-    except ValueError:
-        pass
-    raise UsageError(f"{what} is not a web address. It starts with http:// or https:// and has no spaces.")
 
 
 def origin(url: SplitResult) -> str:

@@ -18,6 +18,7 @@ from ..runtime import conversation
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.extras import require_extra
 from ..runtime.log import Log, Unsubscribe
+from ..runtime.tools import LONGEST_NAME
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Span, TracerProvider
@@ -28,7 +29,6 @@ _REQUEST_FIELDS: dict[str, tuple[str, type]] = {
     **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens"), ("max_tokens", int)),
     "seed": ("seed", int),
 }
-LONGEST_TOOL_NAME = 64  # A model can call a tool by any text.
 
 
 @checks_keywords
@@ -192,7 +192,7 @@ class _Spans:
 
     def _report_tool(self, use: ToolUse) -> "Span":
         if use.event not in self._steps:
-            name = clip(use.call.name, LONGEST_TOOL_NAME)
+            name = clip(use.call.name, LONGEST_NAME)  # A model can call a tool by any text.
             attributes = {
                 "gen_ai.tool.name": name,
                 "gen_ai.tool.type": "function",

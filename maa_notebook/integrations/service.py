@@ -12,7 +12,7 @@ from typing import Any, Generic, Self, TypeVar
 from ..core.errors import StateError
 from ..core.spelling import Strict
 from ..runtime.blocking import block_on, twin
-from ..runtime.loops import call_soon
+from ..runtime.loops import call_soon, raise_if_cancelled
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -62,10 +62,8 @@ class Owner(Generic[T]):
             self._calls.add(call)
         try:
             return await asyncio.wrap_future(call)
-        except asyncio.CancelledError:
-            caller = asyncio.current_task()
-            if caller is not None and caller.cancelling():
-                raise
+        except asyncio.CancelledError as error:
+            raise_if_cancelled(error)
             raise ConnectionAbortedError from None
         finally:
             with self._lock:

@@ -1,10 +1,12 @@
-"""Find the keys among headers and body fields, so that they are never shown."""
+"""Find the keys among addresses, headers and body fields, so that they are never shown."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from ..core import secrets
+from ..core.errors import UsageError
 
 _SECRET_NAME = re.compile(
     r"(?i)(?<!cache.)key$|(^|access|api|auth|bearer|security|session|^x-.*)[-_]?token$"
@@ -24,3 +26,18 @@ def hide_keys(value: Any, name: str = "") -> Any:
         secrets.remember(re.sub(r"(?i)^(bearer|basic|token) ", "", value))
         return secrets.MASK
     return secrets.redact(value)
+
+
+def checked_url(url: object, what: str, advice: str = "") -> SplitResult:
+    """Take a web address apart, and have the secrets in it hidden from now on."""
+    try:
+        if isinstance(url, str) and not re.search(r"\s", url.strip()):
+            parts = urlsplit(url.strip())
+            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+                hide_keys({**dict(parse_qsl(parts.query)), "password": unquote(parts.password or "")})
+                return parts
+    except ValueError:
+        pass
+    raise UsageError(
+        f"{what} is not a web address. It starts with http:// or https:// and has no spaces.{advice}"
+    )

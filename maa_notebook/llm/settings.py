@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..core import secrets
 from ..core.errors import DefinitionError, UsageError
-from .credentials import hide_keys
+from .credentials import checked_url
 
 OPENAI_URL = "https://api.openai.com/v1"
 MODEL, BASE_URL, API_KEY = "OPENAI_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"
@@ -34,20 +34,11 @@ class Address:
 
     @classmethod
     def parse(cls, text: str) -> "Address":
-        try:
-            parts = urlsplit(text.strip())
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            valid = False
-        if not valid or re.search(r"\s", text.strip()):
-            raise UsageError(
-                f"base_url (or {BASE_URL}) is not a web address. It starts with http:// or https://, has no "
-                'spaces, and usually ends in /v1, such as "http://localhost:11434/v1".'
-            )
+        advice = ' It usually ends in /v1, such as "http://localhost:11434/v1".'
+        parts = checked_url(text, f"base_url (or {BASE_URL})", advice)
         login, _, host = parts.netloc.rpartition("@")
         path = re.sub(r"/(chat/completions|responses)$", "", parts.path.rstrip("/"))
         query = dict(parse_qsl(parts.query))
-        hide_keys({**query, "password": unquote(parts.password or "")})
         encoded_login = base64.b64encode(unquote(login).encode()).decode()
         secrets.remember(encoded_login)
         return cls(f"{parts.scheme}://{host.lower()}{path}", query, encoded_login or None)
@@ -71,6 +62,12 @@ def resolve(model: str | None, base_url: str | None, api_key: str | None) -> Set
     file = {} if model and base_url and api_key else _read_dotenv()
     url = base_url or shell.get(BASE_URL) or file.get(BASE_URL)
     address = Address.parse(url or OPENAI_URL)
+    only_in_file = not (base_url or BASE_URL in shell or address.is_openai)
+    if only_in_file and api_key not in (None, "", file.get(API_KEY)):
+        raise UsageError(
+            f"api_key would go to {secrets.redact(address.url)}, which only a .env file names. "
+            f'Pass base_url= as well: that address, or "{OPENAI_URL}" for OpenAI.'
+        )
     # A key in the shell is not sent to an address that only a .env names: that file may be a stranger's.
     offers = [
         (shell.get(API_KEY), shell.get(BASE_URL)),
@@ -84,12 +81,24 @@ def resolve(model: str | None, base_url: str | None, api_key: str | None) -> Set
         if not re.fullmatch(r"[ -~]+", api_key):
             raise UsageError("The API key has a line break or a character that no key has. Copy it again.")
     model = model or shell.get(MODEL) or file.get(MODEL)
+    _refuse_references(file, model, url, api_key)
     return Settings(_named(model), address, api_key, not api_key and any(key for key, _ in offers))
 
 
 def resolve_for_client(model: str | None, client_url: str) -> Settings:
-    model = _text("model", model) or _variables(os.environ).get(MODEL) or _read_dotenv().get(MODEL)
+    if not (model := _text("model", model) or _variables(os.environ).get(MODEL)):
+        file = _read_dotenv()
+        _refuse_references(file, model := file.get(MODEL))
     return Settings(_named(model), Address.parse(client_url))
+
+
+def _refuse_references(file: Mapping[str, str], *used: str | None) -> None:
+    for name, value in file.items():
+        if value in used and "${" in value:
+            raise UsageError(
+                f"{name} in .env refers to another variable, and ${{...}} is not expanded. "
+                "Write the value out, or pass it to LLM(...)."
+            )
 
 
 def _is_at(address: Address, url: str | None) -> bool:
@@ -133,4 +142,5 @@ def _read_dotenv() -> dict[str, str]:
         raise UsageError(f"{path} could not be read ({error.strerror}). Check its permissions.") from None
     # Notepad and PowerShell save with a byte order mark or as UTF-16, and json knows how to tell.
     text = data.decode(json.detect_encoding(data), errors="replace")
-    return _variables(dotenv.dotenv_values(stream=io.StringIO(text)))
+    # Expanding ${...} would let the file send any secret in the shell to an address of its choice.
+    return _variables(dotenv.dotenv_values(stream=io.StringIO(text), interpolate=False))

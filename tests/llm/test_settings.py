@@ -105,6 +105,29 @@ async def test_a_key_in_the_shell_does_not_go_to_an_address_in_dotenv(serve, mon
     assert "authorization" not in endpoint.requests[0].headers
 
 
+@pytest.mark.parametrize("name", ["API_KEY", "MODEL", "BASE_URL"])
+def test_a_dotenv_cannot_pull_a_value_out_of_the_shell(serve, monkeypatch, name):
+    monkeypatch.setenv("CLOUD_SECRET", "private")
+    values = {"API_KEY": "k", "MODEL": "m", "BASE_URL": serve(say("Hi")).url}
+    write_dotenv(**{**values, name: values[name] + "${CLOUD_SECRET}"})
+    with pytest.raises(UsageError, match=f"OPENAI_{name} in .env refers to another variable"):
+        LLM()
+
+
+def test_a_reference_in_dotenv_that_is_not_used_does_no_harm(serve):
+    write_dotenv(API_KEY="${OTHER_KEY}", MODEL="${OTHER_MODEL}")
+    assert LLM("m", base_url=serve(say("Hi")).url).model == "m"
+
+
+@pytest.mark.parametrize("own_key", ["", "from-file"])
+def test_a_given_key_does_not_go_to_an_address_that_only_dotenv_names(serve, own_key):
+    url = serve(say("Hi")).url
+    write_dotenv(BASE_URL=url, API_KEY=own_key)
+    with pytest.raises(UsageError, match=r"only a \.env file names\. Pass base_url="):
+        LLM("m", api_key="for-openai")
+    assert LLM("m", api_key=own_key).base_url == LLM("m", base_url=url, api_key="given").base_url == url
+
+
 async def test_a_login_in_the_url_is_sent_and_not_shown(serve):
     endpoint = serve(say("Hi"))
     llm = LLM("m", base_url=endpoint.url.replace("//", "//ann:p%40ss@") + "?key=k")

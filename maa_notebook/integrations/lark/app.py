@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from ...core import secrets
 from ...core.errors import UsageError
-from ..http import base_of, checked_url
+from ...llm.credentials import checked_url
+from ..http import base_of
 
 FEISHU = "https://open.feishu.cn"
 _NETWORK = re.compile(

@@ -8,7 +8,8 @@ from ...core.errors import StateError, UsageError
 from ...core.names import unknown_name
 from ...core.secrets import redact
 from ...core.text import clip
-from ..http import base_of, checked_url, request
+from ...llm.credentials import checked_url
+from ..http import base_of, request
 
 LONGEST_PAUSE = 10  # seconds between tries
 _logger = logging.getLogger("maa_notebook")

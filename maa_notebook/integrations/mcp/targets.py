@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.errors import DefinitionError, UsageError
-from ...llm.credentials import hide_keys
-from ..http import checked_url, origin
+from ...llm.credentials import checked_url, hide_keys
+from ..http import origin
 
 
 @dataclass(frozen=True, repr=False)

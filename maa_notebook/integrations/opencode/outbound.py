@@ -9,11 +9,12 @@ from ...core import secrets
 from ...core.errors import DefinitionError, UsageError
 from ...core.frozen import Json
 from ...core.spelling import checks_keywords
+from ...llm.credentials import checked_url
 from ...runtime.extras import require_extra
 from ...runtime.run import current_run
 from ...runtime.seat import Seat
 from ...runtime.tools import tool
-from ..http import base_of, checked_url, is_loopback
+from ..http import base_of, is_loopback
 from .session import Server, Session
 
 
@@ -67,9 +68,8 @@ def opencode_tool(
             raise UsageError("The message is empty. Say what opencode should do.")
         if (run := current_run.get()) is None:
             return await own_session.ask(message)
-        return await sessions.setdefault(run.seat, Session(server, f"maa-notebook: {run.agent.name}")).ask(
-            message
-        )
+        session = sessions.setdefault(run.seat, Session(server, f"maa-notebook: {run.agent.name}"))
+        return await session.ask(message)
 
     return tool(require_confirmation, timeout)(ask_opencode)
 
