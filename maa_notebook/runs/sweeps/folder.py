@@ -1,8 +1,10 @@
 """The folder that keeps a sweep's runs, so that it can go on where it stopped."""
 
+import hashlib
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import msgspec
@@ -11,7 +13,7 @@ from ...core.errors import UsageError, describe
 from ...core.frozen import snapshot
 from ...runtime.files import write_atomically
 from .grid import Params, Point
-from .trial import Outcome
+from .trial import Outcome, Recipe
 
 MANIFEST = "sweep.json"
 
@@ -19,8 +21,10 @@ MANIFEST = "sweep.json"
 class Folder:
     """`sweep.json` holds the grid. Each run has a log, and a row once it is finished for good."""
 
-    def __init__(self, path: Path, found: list[Params]) -> None:
+    def __init__(self, path: Path, found: list[Params], recipe: Recipe) -> None:
         self.path = path
+        self.outdated = 0  # of the finished runs that it has returned, those that other code made
+        self._code = _fingerprint(recipe.build, recipe.score)
         try:
             grid = snapshot(found, "The grid")
         except UsageError:
@@ -52,10 +56,13 @@ class Folder:
         row, advice = self._row_of(point), "Delete it, and that run is made again."
         if not (row.exists() and self.log_of(point).exists()):
             return None
+        fields = _read(row, advice)
         try:
-            return msgspec.convert(_read(row, advice), Outcome)
+            outcome = msgspec.convert(fields, Outcome)
         except msgspec.ValidationError as error:
             raise _damaged(row, error, advice) from None
+        self.outdated += fields.get("code") != self._code
+        return outcome
 
     def keep(self, point: Point, outcome: Outcome) -> None:
         """The row comes last, so a run that has one is whole."""
@@ -63,10 +70,24 @@ class Folder:
             self._row_of(point).unlink(missing_ok=True)
             _write(self.log_of(point), outcome.log)
             if outcome.is_final:
-                _write(self._row_of(point), json.dumps(asdict(replace(outcome, log=None))))
+                fields = {**asdict(replace(outcome, log=None)), "code": self._code}
+                _write(self._row_of(point), json.dumps(fields))
 
     def _row_of(self, point: Point) -> Path:
         return self.path / f"{point.name}.json"
+
+
+def _fingerprint(*functions: object) -> str:
+    """It covers their own code, apart from comments and layout, and not the globals that they use."""
+    outlines = [_outline(getattr(function, "__code__", None)) for function in functions]
+    return hashlib.sha256(repr(outlines).encode()).hexdigest()[:16]
+
+
+def _outline(value: object) -> object:
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, [_outline(constant) for constant in value.co_consts]
+    # A set's order differs from process to process.
+    return sorted(map(repr, value)) if isinstance(value, frozenset) else value
 
 
 def _text(value: object) -> str:

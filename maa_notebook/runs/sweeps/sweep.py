@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import math
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from numbers import Integral
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.errors import DefinitionError, StateError, UsageError
 from ...core.spelling import checks_keywords
+from ...core.text import count
 from ...runtime import cells
 from ...runtime.blocking import twin, wake_on_signals
 from ...runtime.environment import MultiAgentEnvironment, PathLike
@@ -74,7 +76,8 @@ async def sweep(
         Point(n, repeat, params)
         for (n, params), repeat in itertools.product(enumerate(found), range(repeats))
     ]
-    job = _Sweep(place, None if path is None else Folder(path, found), Progress(len(points), progress))
+    kept = None if path is None else Folder(path, found, recipe)
+    job = _Sweep(place, kept, Progress(len(points), progress))
     _latest = job.rows
     await job.run(points, concurrency)
     return job.rows.to_dataframe()
@@ -100,6 +103,7 @@ class _Sweep:
             wake_on_signals(asyncio.get_running_loop())
         try:
             missing = [(index, point) for index, point in enumerate(points) if not self._recall(index, point)]
+            self._warn_if_outdated()
             queue = iter(missing)
             async with asyncio.TaskGroup() as tasks:
                 for _ in range(min(concurrency, len(missing))):
@@ -117,6 +121,14 @@ class _Sweep:
         self.rows.add(index, point, outcome, self._folder.log_of(point))
         self._progress.add(outcome, from_folder=True)
         return True
+
+    def _warn_if_outdated(self) -> None:
+        if self._folder is not None and self._folder.outdated:
+            warnings.warn(
+                f"build or score has changed since {count(self._folder.outdated, 'run')} in "
+                f"{self._folder.path} ended, and the old rows are used. To run them again, use a new folder.",
+                stacklevel=5,
+            )
 
     async def _work_through(self, queue: Iterator[tuple[int, Point]]) -> None:
         for index, point in queue:

@@ -10,6 +10,9 @@ from tests.runs.sweeps.teams import adders, instructed, timings_aside
 from tests.support.kernel import ROOT
 from tests.support.team import agent
 
+# Most tests count the runs that are made with a second `build`.
+pytestmark = pytest.mark.filterwarnings("ignore:build or score")
+
 GRID = {"a": [1, 2, 3]}
 
 
@@ -31,6 +34,17 @@ async def test_the_same_call_again_gives_the_same_rows_and_makes_no_run(tmp_path
     assert_frame_equal(again, first)
     assert build.built == []
     assert again.run[2].open().history()[-1].content == "It is 5."
+
+
+@pytest.mark.filterwarnings("error:build or score")
+async def test_rows_that_other_code_made_come_with_a_warning(tmp_path):
+    await sweep(lambda a: adders(a), GRID, folder=tmp_path, score=lambda env: 1)
+    await sweep(lambda a: adders(a), GRID, 2, folder=tmp_path, score=lambda env: 1)
+    with pytest.warns(UserWarning, match="has changed since 3 runs") as warned:
+        await sweep(lambda a: adders(a + 1), GRID, folder=tmp_path, score=lambda env: 1)
+    with pytest.warns(UserWarning, match="has changed since 3 runs"):
+        rows = await sweep(lambda a: adders(a), GRID, folder=tmp_path, score=lambda env: 2)
+    assert (list(rows.score), warned[0].filename) == ([1, 1, 1], __file__)
 
 
 async def test_more_repeats_add_only_the_new_runs(tmp_path):
