@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -43,15 +42,28 @@ def copy_tutorials(folder: Path) -> int:
         for name in names:
             # In a clone, the folder may hold checkpoints and a .env.
             if not any(part.startswith((".", "__pycache__")) for part in name.parts):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                with suppress(FileExistsError), (folder / name).open("xb") as copy:
-                    copy.write((source / name).read_bytes())
-                    copied += 1
+                copied += _create(folder / name, (source / name).read_bytes())
     except OSError as error:
         raise UsageError(
             f"Cannot copy the tutorials to {folder}: {error.strerror}. Name another folder."
         ) from None
     return copied
+
+
+def _create(path: Path, content: bytes) -> bool:
+    """Write `path` unless it exists, and say whether it was written."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        file = path.open("xb")
+    except FileExistsError:
+        return False
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()  # The next run would keep half a file as the user's own.
+        raise
+    return True
 
 
 def _parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:

@@ -44,6 +44,8 @@ def export_html(env: MultiAgentEnvironment, path: object) -> None:
     file = as_path(path)
     if file == env.log:
         raise UsageError(f"{file} is this run's log. Export to another path, such as 'run.html'.")
+    if file.suffix.lower() not in (".html", ".htm") and file.is_file():
+        raise UsageError(f"{file} exists and is no .html file. Export to another path, such as 'run.html'.")
     write_atomically(file, [_page(env).encode()])
 
 

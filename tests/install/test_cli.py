@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -50,6 +51,19 @@ def test_a_file_in_the_folders_place_is_left_alone():
     with pytest.raises(SystemExit, match=r"Cannot copy the tutorials to .*taken.*Name another folder"):
         cli.main(["taken"])
     assert Path("taken").read_text() == "mine"
+
+
+def test_a_disk_that_fills_up_leaves_no_half_tutorial():
+    code = """
+import resource
+from maa_notebook import cli
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+cli.main(["copy", "--version"])
+"""
+    failed = subprocess.run([sys.executable, "-B", "-c", code], capture_output=True, text=True)
+    assert "Cannot copy the tutorials" in failed.stderr
+    cli.main(["copy"])
+    assert Path("copy", cli.TOUR).read_bytes() == (cli.tutorials() / cli.TOUR).read_bytes()
 
 
 def test_an_options_value_is_not_taken_for_the_folder(capsys, tmp_path):

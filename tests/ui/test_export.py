@@ -67,3 +67,13 @@ def test_a_page_never_replaces_the_log_and_a_bad_path_is_explained(tmp_path):
         env.export_html(tmp_path / "missing" / "run.html")
     env.log = None
     assert MultiAgentEnvironment.load(tmp_path / "run.jsonl").agent_names == env.agent_names
+
+
+def test_a_page_replaces_an_earlier_page_and_no_saved_run(tmp_path):
+    env, saved = room(agent("alice")), tmp_path / "run.jsonl"
+    env.save(saved)
+    with pytest.raises(ValueError, match=r"exists and is no \.html file"):
+        MultiAgentEnvironment.load(saved).export_html(saved)
+    assert MultiAgentEnvironment.load(saved).agent_names == ["alice"]
+    (tmp_path / "run.html").write_text("earlier")
+    assert exported(env, tmp_path)[0].startswith("<!doctype html>")
