@@ -62,12 +62,6 @@ def resolve(model: str | None, base_url: str | None, api_key: str | None) -> Set
     file = {} if model and base_url and api_key else _read_dotenv()
     url = base_url or shell.get(BASE_URL) or file.get(BASE_URL)
     address = Address.parse(url or OPENAI_URL)
-    only_in_file = not (base_url or BASE_URL in shell or address.is_openai)
-    if only_in_file and api_key not in (None, "", file.get(API_KEY)):
-        raise UsageError(
-            f"api_key would go to {secrets.redact(address.url)}, which only a .env file names. "
-            f'Pass base_url= as well: that address, or "{OPENAI_URL}" for OpenAI.'
-        )
     # A key in the shell is not sent to an address that only a .env names: that file may be a stranger's.
     offers = [
         (shell.get(API_KEY), shell.get(BASE_URL)),

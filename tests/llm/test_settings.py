@@ -119,13 +119,10 @@ def test_a_reference_in_dotenv_that_is_not_used_does_no_harm(serve):
     assert LLM("m", base_url=serve(say("Hi")).url).model == "m"
 
 
-@pytest.mark.parametrize("own_key", ["", "from-file"])
-def test_a_given_key_does_not_go_to_an_address_that_only_dotenv_names(serve, own_key):
+def test_a_missing_base_url_comes_from_dotenv_even_with_a_given_key(serve):
     url = serve(say("Hi")).url
-    write_dotenv(BASE_URL=url, API_KEY=own_key)
-    with pytest.raises(UsageError, match=r"only a \.env file names\. Pass base_url="):
-        LLM("m", api_key="for-openai")
-    assert LLM("m", api_key=own_key).base_url == LLM("m", base_url=url, api_key="given").base_url == url
+    write_dotenv(BASE_URL=url, API_KEY="from-file")
+    assert LLM("m", api_key="given").base_url == url
 
 
 async def test_a_login_in_the_url_is_sent_and_not_shown(serve):
