@@ -98,7 +98,9 @@ class RoomMagics(Magics):
     def maa(self, line: str) -> None:
         """List the live environments, newest last, or stop one, which interrupts it and keeps its mail."""
         with _parsed(self.maa, line) as options:
-            gc.collect()  # A dropped environment that has a widget is part of a cycle.
+            # A dropped environment with a widget is a cycle, which Python 3.15 frees in two collections.
+            gc.collect()
+            gc.collect()
             envs = live_environments()
             if options.action == "stop":
                 envs = envs if options.all else [self._environment(options.env)]

@@ -56,6 +56,8 @@ def test_the_saved_transcript_follows_each_cell(kernel):
 
 def test_a_widget_on_screen_keeps_its_environment_until_it_is_closed(kernel):
     kernel.run("import gc, weakref; env = room(); alive = weakref.ref(env); display(env.widget()); del env")
-    assert kernel.value("gc.collect(); alive() is None") == "False"
+    # On Python 3.15, one collection runs the finalizers and the next frees the objects.
+    is_freed = "gc.collect(); gc.collect(); alive() is None"
+    assert kernel.value(is_freed) == "False"
     kernel.run("alive().widget().close()")
-    assert kernel.value("gc.collect(); alive() is None") == "True"
+    assert kernel.value(is_freed) == "True"
