@@ -32,7 +32,8 @@ def uv() -> list[str | Path]:
         run(sys.executable, "-m", "venv", "--clear", home)
         run(python_in(home), "-m", "pip", "install", "--quiet", f"uv=={UV_VERSION}")
         (home / "ready").touch()
-    return [python_in(home), "-m", "uv"]
+    # Not `python -m uv`, which installs into its own environment unless told otherwise.
+    return [python_in(home).with_stem("uv")]
 
 
 def project_python(*selection: str) -> Path:
