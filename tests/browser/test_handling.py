@@ -59,6 +59,29 @@ def test_a_pane_follows_its_end_until_the_reader_scrolls_up(run):
     expect(alice.get_by_text("Note 199.")).to_be_in_viewport()
 
 
+def test_tab_meets_latest_only_when_it_is_needed_however_fast_the_keys_come(run):
+    notebook = run("""
+        env.pause()
+        add("alice", [])
+        for number in range(20):
+            env.predict(f"Note {number}.")
+    """)
+    alice, keyboard = notebook.pane("alice"), notebook.page.keyboard
+    expect(alice.get_by_role("group")).not_to_have_js_property("scrollTop", 0)
+    # A scroll event waits for the next frame, and a held key does not.
+    alice.evaluate("pane => pane.addEventListener('scroll', event => event.stopPropagation(), true)")
+
+    alice.get_by_role("group").focus()
+    keyboard.press("Tab")
+    keyboard.press("Tab")
+    expect(notebook.button("Latest")).to_be_visible()
+
+    alice.get_by_role("button", name="Fork here").last.focus()
+    keyboard.press("Tab")
+    expect(notebook.button("Latest")).to_be_hidden()
+    expect(alice.locator(":scope:focus-within")).to_have_count(0)
+
+
 @pytest.mark.parametrize(("host", "width"), [("in_widget", 780), ("in_console", 600)])
 def test_a_narrow_dark_chinese_page_fits_and_answers(request, host, width):
     set_up = 'for name in "甲乙丙丁": add(name, publisher, tools=[publish])\nenv.predict("秋天", "甲")'

@@ -26,7 +26,7 @@ export function Feed<Row>(props: Props<Row>) {
   const focusable = label && ({ role: "group", "aria-label": label, tabIndex: 0 } as const);
   return (
     <div class="maa-feed">
-      <div class="maa-scroller" ref={view.scroller} onScroll={view.onScroll} {...focusable}>
+      <div class="maa-scroller" ref={view.scroller} {...view.listeners} {...focusable}>
         <div class="maa-rows">
           {header}
           {view.start > 0 && (

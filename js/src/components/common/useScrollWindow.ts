@@ -57,7 +57,7 @@ export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
     scrollTo(scroller.current?.scrollHeight ?? 0);
   }
 
-  function onScroll() {
+  function trackReader() {
     if (!scroller.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     // When a confirmation goes, the scroller grows and the browser pulls it up. That is not the reader.
@@ -95,5 +95,8 @@ export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
     return () => observer.disconnect();
   }, []);
 
-  return { scroller, start, end, following: pinned.value === null, slide, follow, onScroll };
+  // Focus scrolls at once, but its scroll event waits for a frame. The next Tab may come sooner, and
+  // must find the controls that belong to where the reader now is.
+  const listeners = { onScroll: trackReader, onKeyDown: trackReader };
+  return { scroller, start, end, following: pinned.value === null, slide, follow, listeners };
 }
