@@ -19,16 +19,11 @@ class _Branch:
     ) -> None:
         self._send = send
         self.views: defaultdict[str, set[str]] = defaultdict(set)  # by the outer view that shows them
-        self.state: Json = {}
         self.presenter = kind(env, self._set_state, send)
 
-    def _set_state(self, state: Json) -> None:
-        changed = {
-            key: value for key, value in state.items() if key not in self.state or self.state[key] != value
-        }
-        self.state |= changed
-        if changed and any(self.views.values()):
-            self._send({"type": "state", "state": changed})
+    def _set_state(self, changes: Json) -> None:
+        if any(self.views.values()):
+            self._send({"type": "state", "state": changes})
 
 
 class Branches:
@@ -57,7 +52,7 @@ class Branches:
         branch = self._open[number]
         if isinstance(inner, commands.Hello):
             branch.views[envelope.view].add(inner.view)
-            branch.state = {}  # The new view needs all of it.
+            branch.presenter.set_whole_state()
         elif isinstance(inner, commands.Bye):
             branch.views[envelope.view].discard(inner.view)
         branch.presenter.receive(envelope.command)

@@ -41,12 +41,16 @@ def weakly(method: Callable[..., None]) -> Callable[..., None]:
 
 
 class Presenter:
+    """`state` is what the views should show now, and `set_state` is called with each change to it."""
+
     def __init__(
         self, env: MultiAgentEnvironment, set_state: Callable[[Json], None], send: Callable[[Json], None]
     ):
         self._env, self._set_state, self._send = env, set_state, send
         self._scheduler = scheduler_of(env)
         self._log = log = self._scheduler.log
+        with log:
+            self.state: Json = {**overview(env), "selected": None}
         self._transcript, self._inspector = Transcript(log.events, self._scheduler.runs), Inspector(log)
         self._branches = Branches(Presenter, env, send)
         self._home_loop = running_loop()
@@ -69,6 +73,14 @@ class Presenter:
         with self._log:
             self._transcript.catch_up()
             return saved.html(self._env.name, self._transcript)
+
+    def set_whole_state(self) -> None:
+        with self._log:
+            self._set_state(self.state)
+
+    def select(self, agent: str | None) -> None:
+        with self._log:
+            self._update_state({"selected": agent})
 
     def expect_view(self) -> None:
         """Count on a view to connect soon, so that confirmations wait for it."""
@@ -107,7 +119,7 @@ class Presenter:
                 self._branches.leave(command.view)
                 self.expect_view()
             case commands.Select():
-                self._set_state({"selected": command.agent if command.agent in self._env.agents else None})
+                self.select(self._if_present(command.agent))
             case commands.Inspect():
                 inspection = self._inspector.inspect(self._env.agents[command.agent], command.request)
                 self._send({"type": "inspection", "view": command.view, **inspection})
@@ -141,6 +153,14 @@ class Presenter:
         self._views.add(view)
         self._send({"type": "snapshot", "view": view, "number": self._frames, **self._transcript.snapshot()})
         self.expect_view()
+
+    def _if_present(self, agent: str | None) -> str | None:
+        return agent if agent in self._env.agents else None
+
+    def _update_state(self, state: Json) -> None:
+        if changes := {key: value for key, value in state.items() if value != self.state[key]}:
+            self.state = self.state | changes
+            self._set_state(changes)
 
     def _end_grace(self) -> None:
         if self._grace is not None:
@@ -189,6 +209,6 @@ class Presenter:
             if self._views and any((changes := self._transcript.take_changes()).values()):
                 self._frames += 1
                 self._send({"type": "frame", "number": self._frames, **changes})
-            self._set_state(overview(self._env))
+            self._update_state({**overview(self._env), "selected": self._if_present(self.state["selected"])})
         rest = min((time.thread_time() - started) * REST_FOR_EACH_SECOND_OF_WORK, LONGEST_REST)
         self._next_flush += max(rest - FRAME_SECONDS, 0)

@@ -14,7 +14,6 @@ from ..core.frozen import Json
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.loops import call_on, running_loop
 from . import kernel
-from .overview import overview
 from .presenter import Presenter, weakly
 
 _STATIC = files(__package__) / "static"
@@ -50,9 +49,9 @@ class RoomWidget(anywidget.AnyWidget):
         self._saved: DisplayHandle | None = None
         self._saved_revision = 0
         with scheduler_of(env).log:
-            self._set_state(overview(env))
-            super().__init__()
             self._presenter = Presenter(env, self._set_state, self.send)
+            self._presenter.set_whole_state()
+            super().__init__()
         self.on_msg(self._on_message)
         self.comm.on_close(weakly(self._on_comm_closed))
         kernel.widgets[self.model_id] = self
@@ -93,13 +92,14 @@ class RoomWidget(anywidget.AnyWidget):
         self._saved = self._saved or DisplayHandle()
         self._saved.display(self._saved_transcript(), raw=True)
 
-    def _set_state(self, state: Json) -> None:
+    def _set_state(self, changes: Json) -> None:
         with self.hold_sync():
-            for name, value in state.items():
-                if getattr(self, name) != value:
-                    self.set_trait(name, value)
-            if all(agent["name"] != self.selected for agent in self.agents):
-                self.selected = None
+            for name, value in changes.items():
+                self.set_trait(name, value)
+
+    @traitlets.observe("selected")
+    def _on_selected(self, change: traitlets.Bunch) -> None:
+        self._presenter.select(change.new)
 
     def _on_message(self, _widget: object, content: Json, _buffers: object) -> None:
         """The way in when the kernel has no tap. It may run on a subshell's thread."""

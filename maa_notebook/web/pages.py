@@ -3,7 +3,6 @@
 from ..core.errors import UsageError
 from ..core.frozen import Json
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
-from ..ui.overview import overview
 from ..ui.presenter import Presenter
 from .client import Client, decode, send
 
@@ -13,7 +12,6 @@ class Pages:
         self._log = scheduler_of(env).log
         self._views: dict[Client, str | None] = {}
         with self._log:
-            self._state: Json = {**overview(env), "selected": None}
             self._presenter = Presenter(env, self._set_state, self._send)
 
     def expect(self) -> None:
@@ -25,7 +23,7 @@ class Pages:
     def join(self, client: Client) -> None:
         with self._log:
             self._views[client] = None
-            send([client], {"type": "state", "state": self._state})
+            send([client], {"type": "state", "state": self._presenter.state})
 
     def receive(self, client: Client, data: str | bytes) -> None:
         try:
@@ -46,14 +44,8 @@ class Pages:
             if view is not None and view not in self._views.values():
                 self._presenter.receive({"type": "bye", "view": view})
 
-    def _set_state(self, state: Json) -> None:
-        state = {**self._state, **state}
-        if all(agent["name"] != state["selected"] for agent in state["agents"]):
-            state["selected"] = None
-        changes = {key: value for key, value in state.items() if (key, value) not in self._state.items()}
-        self._state = state
-        if changes:
-            send(self._views, {"type": "state", "state": changes})
+    def _set_state(self, changes: Json) -> None:
+        send(self._views, {"type": "state", "state": changes})
 
     def _send(self, update: Json) -> None:
         # A fork's update may come on another thread, hence the copy.

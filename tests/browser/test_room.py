@@ -120,6 +120,11 @@ def test_the_widget_hides_its_saved_transcript_and_has_the_selection_as_a_trait(
     expect(notebook.pane("alice")).to_be_hidden()
     assert notebook.execute("print(env.widget().selected)") == "bob"
 
+    notebook.execute("env.widget().selected = 'alice'")
+    expect(notebook.pane("bob")).to_be_hidden()
+    notebook.button("Back to the grid").click()
+    expect(notebook.pane("bob")).to_be_visible()
+
 
 def test_after_a_restart_an_instruction_is_refused_and_kept(in_widget):
     notebook = in_widget('add("alice", [])')

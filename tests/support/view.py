@@ -12,6 +12,7 @@ class View:
         self.messages, self.items, self.number = [], {}, None
         self._changed = asyncio.Event()
         self.presenter = Presenter(env, self._set_state, self._receive)
+        self.presenter.set_whole_state()
 
     def send(self, type, /, view="main", **fields):
         self.presenter.receive({"type": type, "view": view, **fields})
