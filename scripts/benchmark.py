@@ -3,8 +3,7 @@
 import os
 import sys
 
-from check import get_chromium
-from toolchain import TOOLS, project_python, python_in, run, uv
+from toolchain import TOOLS, get_chromium, project_python, python_in, run, uv
 
 PEER = ["tina-multi-agent==0.1.0", "tina-python==0.7.3", "websockets"]
 

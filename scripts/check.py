@@ -1,16 +1,24 @@
 """Install what is missing, and run every check, or only the named ones."""
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
-from toolchain import ROOT, TOOLS, other_python, project_python, python_in, run, uv
+from toolchain import (
+    ROOT,
+    TOOLS,
+    environ_without_model,
+    get_chromium,
+    other_python,
+    project_python,
+    python_in,
+    run,
+    uv,
+)
 
 # The oldest and the newest that are supported.
 PYTHONS = ["3.11", "3.15"]
@@ -36,7 +44,7 @@ def tests(python: Path) -> None:
 
 
 def notebooks(python: Path) -> None:
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("OPENAI_", "MAA_"))}
+    env = environ_without_model()
     # In a copy, out of reach of any .env in the project.
     with tempfile.TemporaryDirectory() as folder:
         for notebook in (ROOT / "notebooks").glob("*.ipynb"):
@@ -76,17 +84,6 @@ def lowest(_python: Path) -> None:
 def big_model(python: Path) -> None:
     get_chromium(python)
     run(python, "-m", "pytest", "-q", "-m", "big_model")
-
-
-def get_chromium(python: Path) -> None:
-    if os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser"):
-        return
-    if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
-        run("apt-get", "update", "-qq")
-        # Ubuntu has no such package, only a snap.
-        if subprocess.run(["apt-get", "install", "-qq", "--yes", "chromium"]).returncode == 0:
-            return
-    run(python, "-m", "playwright", "install", "chromium")
 
 
 EVERYDAY: dict[str, Callable[[Path], None]] = {

@@ -9,7 +9,7 @@ from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
-from toolchain import ROOT
+from toolchain import ROOT, model_settings
 
 LIVE_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -33,7 +33,7 @@ def refresh(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    for name in [name for name in os.environ if name.startswith(("OPENAI_", "MAA_"))]:
+    for name in model_settings():
         del os.environ[name]
     for path in list(map(Path, sys.argv[1:])) or sorted((ROOT / "notebooks").glob("*.ipynb")):
         refresh(path)

@@ -1,4 +1,4 @@
-"""Get uv, the locked environment and other Pythons. Needs only the standard library."""
+"""Get uv, the locked environment, other Pythons and Chromium. Needs only the standard library."""
 
 import os
 import shutil
@@ -21,6 +21,19 @@ def run(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None = 
 
 def python_in(venv: Path) -> Path:
     return venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def model_settings() -> list[str]:
+    """Name the variables that would lead a check to the model of whoever runs it."""
+    return [name for name in os.environ if name.startswith(("OPENAI_", "AZURE_OPENAI_", "MAA_TOUR_LOCAL"))]
+
+
+def environ_without_model() -> dict[str, str]:
+    return {name: os.environ[name] for name in os.environ.keys() - model_settings()}
+
+
+def installed_chromium() -> str | None:
+    return os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 def uv() -> list[str | Path]:
@@ -57,3 +70,14 @@ def other_python(version: str) -> str | Path:
     if not home.exists():
         run("micromamba", "create", "--quiet", "--yes", "-p", home, "-c", "conda-forge", f"python={version}")
     return home
+
+
+def get_chromium(python: Path) -> None:
+    if installed_chromium():
+        return
+    if hasattr(os, "geteuid") and os.geteuid() == 0 and shutil.which("apt-get"):
+        run("apt-get", "update", "-qq")
+        # Ubuntu has no such package, only a snap.
+        if subprocess.run(["apt-get", "install", "-qq", "--yes", "chromium"]).returncode == 0:
+            return
+    run(python, "-m", "playwright", "install", "chromium")

@@ -1,7 +1,8 @@
-import os
 import signal
 
 import pytest
+
+from scripts.toolchain import model_settings
 
 
 def pytest_configure():
@@ -12,5 +13,5 @@ def pytest_configure():
 @pytest.fixture(autouse=True)
 def no_configured_endpoint(monkeypatch):
     """No test may reach the endpoint of whoever runs it."""
-    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+    for name in model_settings():
         monkeypatch.delenv(name)

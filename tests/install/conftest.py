@@ -1,6 +1,5 @@
 """New virtual environments outside the checkout, on a PATH that has git and no Node."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.toolchain import ROOT, python_in, uv
+from scripts.toolchain import ROOT, environ_without_model, python_in, uv
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,7 @@ def install(tmp_path_factory):
         subprocess.run([sys.executable, "-m", "venv", *seed, home / "venv"], check=True)
         (python.parent / "git").symlink_to(shutil.which("git"))
         env = {
-            name: os.environ[name]
-            for name in os.environ
-            if not name.startswith(("OPENAI_", "MAA_", "PYTHON"))
+            name: value for name, value in environ_without_model().items() if not name.startswith("PYTHON")
         }
         env |= {"PATH": str(python.parent), "VIRTUAL_ENV": str(home / "venv")}
         installer = (

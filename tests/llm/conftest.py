@@ -10,9 +10,6 @@ from tests.support.endpoint import Endpoint
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No setting of the developer's reaches a test, and retries do not keep it waiting."""
-    for name in list(os.environ):
-        if name.startswith(("OPENAI_", "AZURE_OPENAI_")):
-            monkeypatch.delenv(name)
     monkeypatch.setenv(
         "no_proxy", f"127.0.0.1,{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}"
     )

@@ -31,7 +31,6 @@ async def test_the_tour(monkeypatch, tmp_path):
         return f"{title} is published"
 
     monkeypatch.chdir(tmp_path)  # away from any .env
-    monkeypatch.delenv("MAA_TOUR_LOCAL", raising=False)
     llm = tour.model()
     env = room(Agent(llm, "alice", tools=[count_words, publish]), Agent(llm, "bob"))
     raised = watched(env)

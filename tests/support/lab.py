@@ -8,7 +8,6 @@ A suite saves time by sharing one `jupyter()` and one `chromium()` among its cal
 """
 
 import json
-import os
 import secrets
 import shutil
 import socket
@@ -24,6 +23,8 @@ from typing import Literal
 
 import nbformat
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+
+from scripts.toolchain import environ_without_model, installed_chromium
 
 App = Literal["lab", "notebook"]
 Theme = Literal["light", "dark"]
@@ -186,10 +187,9 @@ class Jupyter:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     """Start the Chromium that $CHROMIUM names, or the one on PATH, or else Playwright's own."""
-    executable = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     expect.set_options(timeout=TIMEOUT_SECONDS * 500)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=BROWSER_FLAGS)
+        browser = playwright.chromium.launch(executable_path=installed_chromium(), args=BROWSER_FLAGS)
         with closing(browser):
             yield browser
 
@@ -209,7 +209,7 @@ def new_page(
 
 @contextmanager
 def jupyter(app: App = "lab", env: Mapping[str, str] | None = None) -> Iterator[Jupyter]:
-    """Start a server on a free port. Its kernels see `env`, and none of this shell's OPENAI_ variables."""
+    """Start a server on a free port. Its kernels see `env`, and none of this shell's model settings."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         root, token = Path(temporary), secrets.token_hex(24)
         (root / "work").mkdir()
@@ -217,13 +217,12 @@ def jupyter(app: App = "lab", env: Mapping[str, str] | None = None) -> Iterator[
             file = root / f"JUPYTERLAB_SETTINGS_DIR/@jupyterlab/{plugin}.jupyterlab-settings"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(json.dumps(settings), encoding="utf-8")
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
         private = {name: str(root / name) for name in PRIVATE_FOLDERS}
         with (root / "server.log").open("wb") as log:
             server = subprocess.Popen(
                 [sys.executable, "-m", "jupyterlab" if app == "lab" else "notebook", *SERVER_FLAGS],
                 cwd=root / "work",
-                env={**inherited, **(env or {}), **private, "JUPYTER_TOKEN": token},
+                env={**environ_without_model(), **(env or {}), **private, "JUPYTER_TOKEN": token},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
