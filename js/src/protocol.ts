@@ -191,6 +191,8 @@ export interface MailItem extends InPane {
   status: "sent" | "queued" | "read" | "dropped";
   /** The content, if a person changed it in this agent's queue. */
   edited: string | null;
+  /** It passes on the closing text just above it, as happens in rounds. */
+  repeats?: true;
 }
 
 export interface ReplyItem extends InPane {

@@ -224,6 +224,9 @@ class Transcript:
             self.items[number] = {"id": number, "agent": message.sender, **sent, "trail": [self._stage(sent)]}
             self._changed.add(number)
         elif message.role == "assistant":
+            last = self._panes[message.sender].last
+            if message.quiet and last is not None and last.get("text") == message.content:
+                sent["repeats"] = True
             self._add(message.sender, **sent)
         for name in event.recipients:
             self._panes[name].queued.append(self._add_mail(name, message))

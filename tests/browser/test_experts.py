@@ -56,6 +56,17 @@ def test_a_waiting_expert_is_interrupted_and_retry_runs_its_task_again(run):
     expect(power.locator(".maa-run").last).to_have_text('Result{ "advice": "Buy items." }')
 
 
+def test_in_rounds_each_pane_shows_a_closing_text_once(run):
+    notebook = run(f"""{EXPERTS}
+    add("pro", ["Yes, because."])
+    add("con", ["No, since."])
+    await AgentOrchestrator(env).run_rounds("Debate", 1)
+    """)
+    expect(notebook.pane("pro").locator(".maa-mail[data-status=sent]")).to_have_text("▶ Everyone")
+    for name in ("pro", "con"):
+        expect(notebook.pane(name).get_by_text("Yes, because.")).to_have_count(1)
+
+
 def test_the_graph_follows_peers_and_mail_and_works_by_keyboard(run):
     notebook = run("""
         from maa_notebook import pipeline, star

@@ -12,7 +12,7 @@ const SHORT_PAYLOAD = 300;
 
 /** `coded` says that this is a coded agent's pane. */
 export function Mail({
-  item: { agent, message: id, status, edited },
+  item: { agent, message: id, status, edited, repeats },
   coded,
 }: {
   item: MailItem;
@@ -39,7 +39,7 @@ export function Mail({
         )}
         <ForkButton at={message.at} agent={agent} />
       </div>
-      <Markdown text={edited ?? content} />
+      {!repeats && <Markdown text={edited ?? content} />}
       <Thumbnails ids={attachments} />
       {payload !== null && (
         <details class="maa-payload" open={payload.length <= SHORT_PAYLOAD && (status === "sent" || !coded)}>
