@@ -88,6 +88,7 @@ class MessageSent(Event, frozen=True):
     recipients: tuple[str, ...]
     call: str | None = None
     result: str = ""
+    own: bool = False  # done by the agent's `run` or handler, and not for it by a cell
 
 
 class Profile(Struct, frozen=True, omit_defaults=True):
@@ -151,6 +152,7 @@ class InboxEdited(AgentEvent, frozen=True):
     stop: int
     messages: tuple[Message, ...]
     taken: bool = False  # What left the inbox was read by code, not dropped.
+    own: bool = False  # as in `MessageSent`
 
 
 class MailHeld(AgentEvent, frozen=True):
@@ -192,6 +194,7 @@ class RunFinished(AgentEvent, frozen=True):
 class Asked(AgentEvent, frozen=True):
     prompt: str
     images: tuple[Image, ...] = ()
+    own: bool = False  # as in `MessageSent`
 
 
 class WaitStarted(AgentEvent, frozen=True):
@@ -201,6 +204,7 @@ class WaitStarted(AgentEvent, frozen=True):
 class WaitEnded(AgentEvent, frozen=True):
     topic: str
     message: int | None = None  # what `wait_for` returned
+    own: bool = False  # as in `MessageSent`
 
 
 # A model step.

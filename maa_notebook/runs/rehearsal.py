@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ class Cue(NamedTuple):
     kind: str  # "heard", "emit", "ask", "take", "got", "start" or "end"
     position: int  # in the log
     value: Any = None
+    own: bool = True
 
 
 def cues_of(events: Sequence[ev.Event]) -> dict[str, deque[Cue]]:
@@ -35,16 +36,17 @@ def cues_of(events: Sequence[ev.Event]) -> dict[str, deque[Cue]]:
         match event:
             case ev.MessageSent(message=message):
                 if message.topic is not None:
-                    parts[message.sender].append(Cue("emit", position, message))
+                    parts[message.sender].append(Cue("emit", position, message, event.own))
                 for name in event.recipients if message.topic is not None else ():
                     parts[name].append(Cue("heard", position, message))
             case ev.InboxEdited(taken=True):
-                parts[event.agent].append(Cue("take", position, list(state.agents[event.agent].inbox)))
+                taken = list(state.agents[event.agent].inbox)
+                parts[event.agent].append(Cue("take", position, taken, event.own))
             case ev.WaitEnded(message=int(number)):
-                parts[event.agent].append(Cue("got", position, state.messages[number - 1]))
+                parts[event.agent].append(Cue("got", position, state.messages[number - 1], event.own))
             case ev.Asked():
                 open_asks[event.agent] = [event]
-                parts[event.agent].append(Cue("ask", position, open_asks[event.agent]))
+                parts[event.agent].append(Cue("ask", position, open_asks[event.agent], event.own))
             case ev.RunStarted() | ev.RunFinished():
                 parts[event.agent].append(
                     Cue("start" if event.type == "run_started" else "end", position, event)
@@ -65,7 +67,9 @@ class Rehearsal:
     """Stands in for the environment while the code runs. `difference` is its first departure."""
 
     def __init__(self, agent: BaseAgent, cues: deque[Cue]) -> None:
-        self._agent, self._cues = agent, cues
+        self._agent, self._cues = agent, deque(cue for cue in cues if cue.own)
+        # Done by a cell, or by a thread that the code started. The code may repeat these, and need not.
+        self._optional = deque(cue for cue in cues if not cue.own)
         self._in_handler = False
         self._handler_work: list[Any] = []
         self._position = 0
@@ -77,7 +81,6 @@ class Rehearsal:
         try:
             while self._cues and self.difference is None:
                 await self._hear_all()
-                # What is left before a start was done from a cell, not by the agent's own code.
                 if self._cues and (cue := self._pop()).kind == "start":
                     await self._run(cue.value)
         finally:
@@ -126,12 +129,16 @@ class Rehearsal:
 
     def wait_for(self, topic: str) -> Message:
         self._hear()
-        for cue in takewhile(lambda cue: cue.kind != "end", self._cues):
-            if cue.kind == "got" and cue.value.topic == topic:
-                self._cues.remove(cue)
-                message: Message = cue.value
-                return message
-        raise StateError(f"{self._agent.name} waited for {topic!r}, which it did not get in the recording.")
+
+        def wanted(cue: Cue) -> bool:
+            return cue.kind == "got" and cue.value.topic == topic
+
+        got = _take_first(self._cues, wanted) or _take_first(self._optional, wanted)
+        if got is None:
+            name = self._agent.name
+            raise StateError(f"{name} waited for {topic!r}, which it did not get in the recording.")
+        message: Message = got.value
+        return message
 
     def get_messages(self) -> list[Message]:
         self._hear()
@@ -142,10 +149,12 @@ class Rehearsal:
         self._hear()
         cue = next((cue for cue in self._cues if cue.kind in (kind, "end")), None)
         before = _shown(cue) if cue and cue.kind == kind else None
-        if cue is None or before != now:
-            raise self._differ(cue.position if cue else self._position, kind, before, now)
-        self._cues.remove(cue)
-        return cue
+        if cue is not None and before == now:
+            self._cues.remove(cue)
+            return cue
+        if optional := _take_first(self._optional, lambda cue: cue.kind == kind and _shown(cue) == now):
+            return optional
+        raise self._differ(cue.position if cue else self._position, kind, before, now)
 
     def _pop(self) -> Cue:
         cue = self._cues.popleft()
@@ -174,6 +183,13 @@ class Rehearsal:
         names = {"ask": "request", "emit": "message", "result": "result"}
         self.difference = self.difference or mismatch(position, self._agent.name, names[what], before, now)
         return self.difference
+
+
+def _take_first(cues: deque[Cue], wanted: Callable[[Cue], bool]) -> Cue | None:
+    found = next(filter(wanted, takewhile(lambda cue: cue.kind != "end", cues)), None)
+    if found is not None:
+        cues.remove(found)
+    return found
 
 
 def _shown(cue: Cue) -> Any:

@@ -16,6 +16,7 @@ from .blocking import twin
 from .bus import MessageBus, post
 from .job import Job, current_job
 from .log import Log, Unsubscribe
+from .own_code import is_own_code, running_code_of
 from .participant import Participant
 from .scheduler import Scheduler
 from .seat import Binding, Seat, output_of
@@ -96,8 +97,9 @@ class BaseAgent(Participant):
             with scheduler.log:
                 job = self.__own_job()
                 if topic in agent.heard and self._seat.state is agent:
-                    scheduler.log.append(ev.WaitEnded(agent.name, topic, agent.heard[topic].id))
-                    return agent.heard[topic]
+                    message = agent.heard[topic]
+                    scheduler.log.append(ev.WaitEnded(agent.name, topic, message.id, is_own_code(agent.name)))
+                    return message
                 if job is not None and topic in job.failed_waits:
                     raise StateError(job.failed_waits.pop(topic))
                 if scheduler.loop is None or self._seat.state is not agent:
@@ -135,7 +137,7 @@ class BaseAgent(Participant):
                         raise StateError(f"{self.name} left the environment before it could ask.")
                     if seat.asking is None and not agent.in_turn:
                         seat.asking, seat.output = token, wanted
-                        scheduler.log.append(ev.Asked(agent.name, text, images))
+                        scheduler.log.append(ev.Asked(agent.name, text, images, is_own_code(agent.name)))
                         break
                 # One conversation has one question at a time.
                 if not await scheduler.until(lambda: seat.asking is None and not agent.in_turn):
@@ -178,7 +180,12 @@ class BaseAgent(Participant):
 
     def __listen(self, topic: str, fn: Callable[[Message], object]) -> Unsubscribe:
         def hear(message: Message) -> None:
-            if inspect.isawaitable(handling := fn(message)):
+            token = running_code_of.set(self.name)
+            try:
+                handling = fn(message)
+            finally:
+                running_code_of.reset(token)
+            if inspect.isawaitable(handling):
                 self._in_environment("subscribe").handlers.start(self._seat.state, handling)
 
         return MessageBus(self._seat.log).subscribe(self.name, topic, hear)

@@ -10,6 +10,7 @@ from ..core.messages import Message
 from ..core.spelling import Strict, spelled
 from ..core.text import count
 from .log import Log, Unsubscribe
+from .own_code import is_own_code
 
 LONGEST_CASCADE = 100_000
 cascade_so_far: ContextVar[int] = ContextVar("cascade_so_far", default=0)  # through async handlers
@@ -26,7 +27,7 @@ def post(log: Log, message: Message) -> Message:
             )
         recipients = routing.recipients(state, message)
         message = routing.stamped(state, message)
-        log.append(MessageSent(message, recipients))
+        log.append(MessageSent(message, recipients, own=is_own_code(message.sender)))
     return message
 
 
@@ -74,7 +75,8 @@ class MessageBus(Strict):
         with self._log as state:
             messages = list(state.agent(agent_name).inbox)
             if messages:
-                self._log.append(InboxEdited(agent_name, 0, len(messages), (), taken=True))
+                own = is_own_code(agent_name)
+                self._log.append(InboxEdited(agent_name, 0, len(messages), (), taken=True, own=own))
         return messages
 
     def _listen(self, fn: Callable[[Message], object], wanted: Callable[[Message], bool]) -> Unsubscribe:

@@ -10,6 +10,7 @@ from ..core.agent_state import AgentState
 from .bus import cascade_so_far
 from .log import Log
 from .loops import call_on, reported
+from .own_code import running_code_of
 
 
 @dataclass(eq=False, slots=True)
@@ -31,6 +32,7 @@ class Handlers:
     def start(self, agent: AgentState, handling: Awaitable[object]) -> None:
         loop, work, context = self._log.loop, _Work(agent), Context()
         context.run(cascade_so_far.set, cascade_so_far.get() + 1)
+        context.run(running_code_of.set, agent.name)
 
         def end(_task: object = None) -> None:
             if inspect.iscoroutine(handling):

@@ -13,6 +13,7 @@ from ..core import events as ev
 from ..core.errors import describe
 from ..core.secrets import loggable
 from .loops import call_on
+from .own_code import running_code_of
 from .results import Result, shown_text
 from .seat import Seat
 
@@ -33,6 +34,7 @@ class Job:
         self._log.append(ev.RunStarted(self._name, shown_text(self.task), _form_of(self.task)))
         context = Context()
         context.run(current_job.set, self)
+        context.run(running_code_of.set, self._name)
 
         def create_task() -> None:
             self._runner = loop.create_task(self._run_async(function), context=context)

@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -9,6 +10,7 @@ from maa_notebook import (
     Agent,
     AgentOrchestrator,
     BaseAgent,
+    Message,
     MultiAgentEnvironment,
     ReplayMismatch,
     ScriptedLLM,
@@ -181,3 +183,37 @@ async def test_code_that_instructs_or_hears_a_topic_twice_replays_and_calls_no_m
     await AgentOrchestrator(env).run_parallel("go")
     again = await env.replay(team(heard.append))
     assert (again.history(), heard) == (env.history(), [])
+
+
+def gated(gate, replies=(), speaks=True):
+    class Expert(BaseAgent):
+        async def run(self, _task):
+            await gate.wait()
+            note = await self.wait_for("note")
+            # A plain thread has none of the run's context.
+            with ThreadPoolExecutor() as threads:
+                threads.submit(self.emit, "aside", 1).result()
+            if speaks:
+                self.emit("verdict", note.payload)
+            return await self.ask("Well?"), [message.payload for message in self.get_messages()]
+
+    return room(Expert("expert", ScriptedLLM(replies)))
+
+
+async def test_what_a_cell_did_for_an_agent_in_mid_run_is_not_expected_of_its_code():
+    gate = asyncio.Event()
+    env = gated(gate, ["for the cell", "for the run"])
+    expert, running = env.agents["expert"], asyncio.create_task(AgentOrchestrator(env).run_parallel("go"))
+    await asyncio.sleep(0)
+    env.bus.put(Message("sensor", "", topic="note", payload="old"))
+    await expert.wait_for("note")
+    await expert.ask("Well?")
+    expert.emit("verdict", "forced")
+    expert.get_messages()
+    env.bus.put(Message("sensor", "", topic="note", payload="new"))
+    gate.set()
+    assert (await running)["expert"].value == ("for the run", ["new"])
+
+    assert (await env.replay(gated(gate))).history() == env.history()
+    with pytest.raises(ReplayMismatch, match="expert's message"):
+        await env.replay(gated(gate, speaks=False))

@@ -1,0 +1,9 @@
+"""Tell a `BaseAgent`'s own `run` and handlers from a cell that calls its methods, for a replay's sake."""
+
+from contextvars import ContextVar
+
+running_code_of: ContextVar[str | None] = ContextVar("running_code_of", default=None)
+
+
+def is_own_code(agent: str) -> bool:
+    return running_code_of.get() == agent
