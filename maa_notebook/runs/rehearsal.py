@@ -69,7 +69,7 @@ class Rehearsal:
     def __init__(self, agent: BaseAgent, cues: deque[Cue]) -> None:
         self._agent, self._cues = agent, deque(cue for cue in cues if cue.own)
         # Done by a cell, or by a thread that the code started. The code may repeat these, and need not.
-        self._optional = deque(cue for cue in cues if not cue.own)
+        self._optional = deque(cue for cue in cues if not cue.own or cue.kind == "end")
         self._in_handler = False
         self._handler_work: list[Any] = []
         self._position = 0
@@ -159,6 +159,8 @@ class Rehearsal:
     def _pop(self) -> Cue:
         cue = self._cues.popleft()
         self._position = cue.position
+        while cue.kind in ("start", "end") and self._optional and self._optional[0].position <= cue.position:
+            self._optional.popleft()
         return cue
 
     def _hear(self) -> None:
@@ -186,6 +188,7 @@ class Rehearsal:
 
 
 def _take_first(cues: deque[Cue], wanted: Callable[[Cue], bool]) -> Cue | None:
+    """Look no further than the end of this run."""
     found = next(filter(wanted, takewhile(lambda cue: cue.kind != "end", cues)), None)
     if found is not None:
         cues.remove(found)

@@ -217,3 +217,18 @@ async def test_what_a_cell_did_for_an_agent_in_mid_run_is_not_expected_of_its_co
     assert (await env.replay(gated(gate))).history() == env.history()
     with pytest.raises(ReplayMismatch, match="expert's message"):
         await env.replay(gated(gate, speaks=False))
+
+
+async def test_a_wait_that_failed_is_not_answered_by_what_a_cell_got_before_the_run():
+    def team():
+        class Waiter(BaseAgent):
+            async def run(self, _task):
+                return (await self.wait_for("note")).payload
+
+        return room(Waiter("waiter"))
+
+    env = team()
+    env.bus.put(Message("sensor", "", topic="note", payload=1))
+    await env.agents["waiter"].wait_for("note")
+    assert (await AgentOrchestrator(env).run_parallel("go"))["waiter"].status == "error"
+    assert (await env.replay(team())).agents["waiter"].error == env.agents["waiter"].error
