@@ -1,21 +1,26 @@
 """The folder that keeps a sweep's runs, so that it can go on where it stopped."""
 
-import hashlib
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
-from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ...core.errors import UsageError, describe
 from ...core.frozen import snapshot
 from ...runtime.files import write_atomically
+from .fingerprint import fingerprint
 from .grid import Params, Point
 from .trial import Outcome, Recipe
 
 MANIFEST = "sweep.json"
+
+
+class Kept(NamedTuple):
+    outcome: Outcome
+    build: str  # the fingerprint of the function that made the run
+    needs_score: bool
 
 
 class Folder:
@@ -23,8 +28,8 @@ class Folder:
 
     def __init__(self, path: Path, found: list[Params], recipe: Recipe) -> None:
         self.path = path
-        self.outdated = 0  # of the finished runs that it has returned, those that other code made
-        self._code = _fingerprint(recipe.build, recipe.score)
+        self.build = fingerprint(recipe.build)
+        self._score = None if recipe.score is None else fingerprint(recipe.score)
         try:
             grid = snapshot(found, "The grid")
         except UsageError:
@@ -52,7 +57,7 @@ class Folder:
     def log_of(self, point: Point) -> Path:
         return self.path / f"{point.name}.jsonl"
 
-    def finished(self, point: Point) -> Outcome | None:
+    def finished(self, point: Point) -> Kept | None:
         row, advice = self._row_of(point), "Delete it, and that run is made again."
         if not (row.exists() and self.log_of(point).exists()):
             return None
@@ -61,8 +66,8 @@ class Folder:
             outcome = msgspec.convert(fields, Outcome)
         except msgspec.ValidationError as error:
             raise _damaged(row, error, advice) from None
-        self.outdated += fields.get("code") != self._code
-        return outcome
+        is_scored = fields.get("score") == self._score and outcome.score_error is None
+        return Kept(outcome, fields.get("build"), needs_score=self._score is not None and not is_scored)
 
     def keep(self, point: Point, outcome: Outcome) -> None:
         """The row comes last, so a run that has one is whole."""
@@ -70,24 +75,14 @@ class Folder:
             self._row_of(point).unlink(missing_ok=True)
             _write(self.log_of(point), outcome.log)
             if outcome.is_final:
-                fields = {**asdict(replace(outcome, log=None)), "code": self._code}
-                _write(self._row_of(point), json.dumps(fields))
+                self.keep_row(point, outcome, self.build)
+
+    def keep_row(self, point: Point, outcome: Outcome, build: str) -> None:
+        fields = {**asdict(replace(outcome, log=None)), "build": build, "score": self._score}
+        _write(self._row_of(point), json.dumps(fields))
 
     def _row_of(self, point: Point) -> Path:
         return self.path / f"{point.name}.json"
-
-
-def _fingerprint(*functions: object) -> str:
-    """It covers their own code, apart from comments and layout, and not the globals that they use."""
-    outlines = [_outline(getattr(function, "__code__", None)) for function in functions]
-    return hashlib.sha256(repr(outlines).encode()).hexdigest()[:16]
-
-
-def _outline(value: object) -> object:
-    if isinstance(value, CodeType):
-        return value.co_code, value.co_names, [_outline(constant) for constant in value.co_consts]
-    # A set's order differs from process to process.
-    return sorted(map(repr, value)) if isinstance(value, frozenset) else value
 
 
 def _text(value: object) -> str:

@@ -135,5 +135,6 @@ def _unpacked(value: T | bytes) -> T:
 def _without_keys(outcome: Outcome) -> Outcome:
     """A worker does not know every key that this process has seen."""
     outcome.scores, outcome.texts = thaw(for_log([outcome.scores, outcome.texts]))
-    outcome.error, outcome.log = (text and loggable(text) for text in (outcome.error, outcome.log))
+    texts = outcome.error, outcome.score_error, outcome.log
+    outcome.error, outcome.score_error, outcome.log = (text and loggable(text) for text in texts)
     return outcome

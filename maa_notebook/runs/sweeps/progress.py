@@ -28,7 +28,7 @@ class Progress:
 
     def add(self, outcome: Outcome, from_folder: bool = False) -> None:
         self._reasons[outcome.reason] += 1
-        self._errors += outcome.error is not None
+        self._errors += outcome.errors is not None
         self._kept += from_folder
         self._calls += 0 if from_folder else outcome.counts.get("llm_calls", 0)
         if self._next_frame is None:

@@ -71,7 +71,7 @@ class Rows:
             *("error", "run"),
         ]
         records = [
-            {"repeat": point.repeat, "reason": outcome.reason, "error": outcome.error, "run": run}
+            {"repeat": point.repeat, "reason": outcome.reason, "error": outcome.errors, "run": run}
             | point.params
             | outcome.scores
             | outcome.counts

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import math
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from numbers import Integral
@@ -18,7 +17,7 @@ from ...runtime.environment import MultiAgentEnvironment, PathLike
 from ...runtime.extras import require_extra
 from ...runtime.files import as_path
 from ...runtime.tools import checked_seconds
-from .folder import Folder
+from .folder import Folder, Kept
 from .grid import Grid, Point, check_fit, combinations
 from .places import InExecutor, OnLoop
 from .progress import Progress
@@ -43,6 +42,7 @@ async def sweep(
     llm_calls: int | None = 10_000,
     timeout: float | None = None,
     folder: PathLike | None = None,
+    mix_builds: bool = False,
     progress: bool = True,
 ) -> "DataFrame":
     """Settle `build(**params)` for each point of `grid`, and return a row for each run, failed ones too.
@@ -57,6 +57,7 @@ async def sweep(
         llm_calls: model calls, by all runs together. `None` turns this limit off.
         timeout: seconds for each run.
         folder: keeps each finished run. The same call again makes only those that are missing.
+        mix_builds: accept the folder's runs although `build` has changed since.
         progress: show a progress bar.
     """
     global _latest
@@ -76,10 +77,11 @@ async def sweep(
         Point(n, repeat, params)
         for (n, params), repeat in itertools.product(enumerate(found), range(repeats))
     ]
-    kept = None if path is None else Folder(path, found, recipe)
-    job = _Sweep(place, kept, Progress(len(points), progress))
+    store = None if path is None else Folder(path, found, recipe)
+    kept = {} if store is None else _kept_runs(store, points, mix_builds)
+    job = _Sweep(recipe, place, store, Progress(len(points), progress))
     _latest = job.rows
-    await job.run(points, concurrency)
+    await job.run(points, kept, concurrency)
     return job.rows.to_dataframe()
 
 
@@ -94,20 +96,21 @@ def last_sweep() -> "DataFrame":
 
 
 class _Sweep:
-    def __init__(self, place: OnLoop | InExecutor, folder: Folder | None, progress: Progress) -> None:
-        self._place, self._folder, self._progress = place, folder, progress
+    def __init__(
+        self, recipe: Recipe, place: OnLoop | InExecutor, folder: Folder | None, progress: Progress
+    ) -> None:
+        self._recipe, self._place, self._folder, self._progress = recipe, place, folder, progress
         self.rows = Rows()
 
-    async def run(self, points: list[Point], concurrency: int) -> None:
+    async def run(self, points: list[Point], kept: dict[str, Kept], concurrency: int) -> None:
         if cells.kernel_shell():
             wake_on_signals(asyncio.get_running_loop())
+        # Kept runs come first, so that the stop button leaves their rows.
+        queue = iter(sorted(enumerate(points), key=lambda entry: entry[1].name not in kept))
         try:
-            missing = [(index, point) for index, point in enumerate(points) if not self._recall(index, point)]
-            self._warn_if_outdated()
-            queue = iter(missing)
             async with asyncio.TaskGroup() as tasks:
-                for _ in range(min(concurrency, len(missing))):
-                    tasks.create_task(self._work_through(queue))
+                for _ in range(min(concurrency, len(points))):
+                    tasks.create_task(self._work_through(queue, kept))
         except ExceptionGroup as failures:  # The folder cannot be written.
             raise failures.exceptions[0] from None
         finally:
@@ -115,33 +118,43 @@ class _Sweep:
                 self._place.stop()
             self._progress.close()
 
-    def _recall(self, index: int, point: Point) -> bool:
-        if self._folder is None or (outcome := self._folder.finished(point)) is None:
-            return False
-        self.rows.add(index, point, outcome, self._folder.log_of(point))
-        self._progress.add(outcome, from_folder=True)
-        return True
-
-    def _warn_if_outdated(self) -> None:
-        if self._folder is not None and self._folder.outdated:
-            warnings.warn(
-                f"build or score has changed since {count(self._folder.outdated, 'run')} in "
-                f"{self._folder.path} ended, and the old rows are used. To run them again, use a new folder.",
-                stacklevel=5,
-            )
-
-    async def _work_through(self, queue: Iterator[tuple[int, Point]]) -> None:
+    async def _work_through(self, queue: Iterator[tuple[int, Point]], kept: dict[str, Kept]) -> None:
         for index, point in queue:
-            outcome, file = await self._place.run(point), None
-            try:
-                if self._folder is not None:
-                    self._folder.keep(point, outcome)
-                    # The log of a run that will be made again is about to be overwritten.
-                    file = self._folder.log_of(point) if outcome.is_final else None
-            finally:
-                self.rows.add(index, point, outcome, file)
-                self._progress.add(outcome)
+            if self._folder is not None and point.name in kept:
+                await self._recall(index, point, self._folder, kept[point.name])
+            else:
+                await self._make(index, point)
             await asyncio.sleep(0)  # A run that fails at once never waits, and the stop button must get in.
+
+    async def _recall(self, index: int, point: Point, folder: Folder, kept: Kept) -> None:
+        outcome, file = kept.outcome, folder.log_of(point)
+        if kept.needs_score:
+            await self._recipe.add_scores(outcome, point, lambda: MultiAgentEnvironment.load(file))
+            if outcome.score_error is None:  # A faulty score must not cost the folder its earlier ones.
+                folder.keep_row(point, outcome, kept.build)
+        self.rows.add(index, point, outcome, file)
+        self._progress.add(outcome, from_folder=True)
+
+    async def _make(self, index: int, point: Point) -> None:
+        outcome, file = await self._place.run(point), None
+        try:
+            if self._folder is not None:
+                self._folder.keep(point, outcome)
+                # The log of a run that will be made again is about to be overwritten.
+                file = self._folder.log_of(point) if outcome.is_final else None
+        finally:
+            self.rows.add(index, point, outcome, file)
+            self._progress.add(outcome)
+
+
+def _kept_runs(folder: Folder, points: list[Point], mix_builds: bool) -> dict[str, Kept]:
+    kept = {point.name: run for point in points if (run := folder.finished(point))}
+    if not mix_builds and (others := sum(run.build != folder.build for run in kept.values())):
+        raise UsageError(
+            f"{folder.path} holds {count(others, 'run')} from before build changed, and their rows would "
+            "pass for today's. Use a new folder or, if the change cannot affect them, pass mix_builds=True."
+        )
+    return kept
 
 
 def _check_functions(build: object, score: object, executor: object) -> None:

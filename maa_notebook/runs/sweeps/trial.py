@@ -38,6 +38,11 @@ class Outcome:
     scores: Json = field(default_factory=dict)
     texts: Json = field(default_factory=dict)
     log: str | None = None
+    score_error: str | None = None
+
+    @property
+    def errors(self) -> str | None:
+        return " Also, ".join(filter(None, [self.error, self.score_error])) or None
 
     @property
     def is_final(self) -> bool:
@@ -54,7 +59,10 @@ class Outcome:
             if task is not None and task.cancelling():
                 raise
             failure = loggable(f"{culprit} failed: {describe(error)}")
-            self.error = failure if self.error is None else f"{self.error} Also, {failure}"
+            if culprit == "score":
+                self.score_error = failure
+            else:
+                self.error = failure
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,10 +80,17 @@ class Recipe:
                 return outcome
             with outcome.catching("The run"):
                 await self._settle(env, budget, outcome)
-            if self.score is not None and outcome.reason not in ("failed", "budget"):
-                with outcome.catching("score"):
-                    outcome.scores = _columns(await _awaited(self.score(env)), point)
+            if outcome.is_final:
+                await self.add_scores(outcome, point, lambda: env)
         return outcome
+
+    async def add_scores(
+        self, outcome: Outcome, point: Point, open_run: Callable[[], MultiAgentEnvironment]
+    ) -> None:
+        outcome.scores, outcome.score_error = {}, None
+        if self.score is not None:
+            with outcome.catching("score"), registry.unlisted():
+                outcome.scores = _columns(await _awaited(self.score(open_run())), point)
 
     async def _settle(self, env: MultiAgentEnvironment, budget: Budget, outcome: Outcome) -> None:
         before, refused = env.events, False

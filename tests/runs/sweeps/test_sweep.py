@@ -69,7 +69,8 @@ async def test_every_kind_of_failure_is_a_row():
         "endless": lambda: chatterers(5),
         "fine": adders,
     }
-    rows = await sweep(lambda kind: builds[kind](), {"kind": list(builds)})
+    rows = await sweep(lambda kind: builds[kind](), {"kind": list(builds)}, score=lambda _env: 1)
+    assert list(rows.reason[rows.score.notna()]) == ["limit", "idle"]
     assert list(rows.reason) == [*["failed"] * 5, "error", "limit", "idle"]
     words = ["ZeroDivisionError", "SystemExit", "not NoneType", "env.fork()", "env.predict", "alice: OSError"]
     assert [word in error for word, error in zip(words, rows.error, strict=False)] == [True] * 6
