@@ -16,7 +16,7 @@ from .blocking import twin
 from .bus import MessageBus, post
 from .job import Job, current_job
 from .log import Log, Unsubscribe
-from .own_code import is_own_code, running_code_of
+from .own_code import call_as, is_own_code
 from .participant import Participant
 from .scheduler import Scheduler
 from .seat import Binding, Seat, output_of
@@ -180,12 +180,7 @@ class BaseAgent(Participant):
 
     def __listen(self, topic: str, fn: Callable[[Message], object]) -> Unsubscribe:
         def hear(message: Message) -> None:
-            token = running_code_of.set(self.name)
-            try:
-                handling = fn(message)
-            finally:
-                running_code_of.reset(token)
-            if inspect.isawaitable(handling):
+            if inspect.isawaitable(handling := call_as(self.name, fn, message)):
                 self._in_environment("subscribe").handlers.start(self._seat.state, handling)
 
         return MessageBus(self._seat.log).subscribe(self.name, topic, hear)

@@ -11,6 +11,7 @@ from ..core.errors import DefinitionError
 from ..core.events import Event
 from ..core.state import State
 from .loops import FAILURES, report_failure, spawn
+from .own_code import call_as
 
 if TYPE_CHECKING:
     from .seat import Binding
@@ -43,16 +44,20 @@ class Log:
 
     def __exit__(self, *_: object) -> None:
         try:
-            while self._depth == 1 and self._unheard:
-                event = self._unheard.popleft()
-                self.cascade += 1
-                self.tell(Event, event)
-                self.tell(type(event), event)
+            if self._depth == 1 and self._unheard:
+                call_as(None, self._tell_unheard)  # A listener is no part of the code that it hears of.
         finally:
             self._depth -= 1
             if not self._depth:
                 self.cascade = 0
             self._lock.release()
+
+    def _tell_unheard(self) -> None:
+        while self._unheard:
+            event = self._unheard.popleft()
+            self.cascade += 1
+            self.tell(Event, event)
+            self.tell(type(event), event)
 
     @property
     def held_by_this_thread(self) -> bool:

@@ -200,7 +200,7 @@ def gated(gate, replies=(), speaks=True):
     return room(Expert("expert", ScriptedLLM(replies)))
 
 
-async def test_what_a_cell_did_for_an_agent_in_mid_run_is_not_expected_of_its_code():
+async def test_what_a_cell_or_a_listener_did_for_an_agent_is_not_expected_of_its_code():
     gate = asyncio.Event()
     env = gated(gate, ["for the cell", "for the run"])
     expert, running = env.agents["expert"], asyncio.create_task(AgentOrchestrator(env).run_parallel("go"))
@@ -211,6 +211,7 @@ async def test_what_a_cell_did_for_an_agent_in_mid_run_is_not_expected_of_its_co
     expert.emit("verdict", "forced")
     expert.get_messages()
     env.bus.put(Message("sensor", "", topic="note", payload="new"))
+    env.on("asked", lambda _event: expert.emit("noted", 1))
     gate.set()
     assert (await running)["expert"].value == ("for the run", ["new"])
 
