@@ -101,7 +101,7 @@ async def test_a_person_is_asked_only_about_valid_arguments_and_edits_are_checke
 
 
 async def test_tools_need_a_yes_unless_the_user_says_otherwise(client):
-    tools = [tool(client["draw"], timeout=5), tool(require_confirmation=False)(client["add"])]
+    tools = [tool(client["draw"], timeout=50), tool(require_confirmation=False)(client["add"])]
     _, done = await outcomes(tools, batch(calls("draw"), calls("add", a=1, b=2)), tool_confirmation="ask")
     assert [event.status for event in done] == ["denied", "done"]
 

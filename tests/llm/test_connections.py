@@ -161,7 +161,7 @@ async def test_the_users_client_is_used_with_our_retries(serve):
 async def test_the_users_client_times_out_and_closes_a_cancelled_stream(serve):
     endpoint, heard = serve(stall("Half")), Heard()
     async with openai.AsyncOpenAI(base_url=endpoint.url, api_key="k") as client:
-        assert "timed out" in await error_of(LLM("m", client=client, timeout=0.2, max_retries=0))
+        assert "timed out" in await error_of(LLM("m", client=client, timeout=2, max_retries=0))
         asking = asyncio.create_task(ask(LLM("m", client=client), heard=heard))
         await heard.started.wait()
         asking.cancel()

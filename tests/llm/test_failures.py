@@ -123,7 +123,7 @@ async def test_a_senseless_retry_after_is_ignored(serve, value):
 
 async def test_a_silent_stream_times_out_and_is_closed(serve):
     endpoint = serve(stall("Half"))
-    assert "LLM(timeout=...)" in await error_of(LLM("m", base_url=endpoint.url, timeout=0.2, max_retries=0))
+    assert "LLM(timeout=...)" in await error_of(LLM("m", base_url=endpoint.url, timeout=2, max_retries=0))
     await endpoint.hung_up()
 
 

@@ -163,10 +163,10 @@ async def test_an_interrupt_withdraws_the_question(press, published):
 
 async def test_a_tools_timeout_starts_after_the_yes():
     async def slowly(_confirmation):
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(2.1)
         return True
 
-    env = room(agent("alice", [calls("add", a=1, b=2), "."], tools=[tool(True, timeout=0.01)(add)]))
+    env = room(agent("alice", [calls("add", a=1, b=2), "."], tools=[tool(True, timeout=2)(add)]))
     env.on_confirm(slowly)
     env.predict("go")
     await env.settle()

@@ -2,12 +2,14 @@ import asyncio
 import dataclasses
 import logging
 import threading
+from types import SimpleNamespace
 
 import pydantic
 import pytest
 
 from maa_notebook import AgentOrchestrator, BaseAgent, Limits, Message, ScriptedLLM
 from maa_notebook.runtime.environment import scheduler_of
+from tests.support.chaos import ticks
 from tests.support.team import agent, calls, fold, logged, mails, publisher, room, said, upcoming
 from tests.support.view import View
 
@@ -23,6 +25,14 @@ async def parallel(*team, task="task", timeout=60):
     results = await AgentOrchestrator(env).run_parallel(task, timeout)
     assert fold(env.events) == scheduler_of(env).log.state
     return results
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """An orchestrator's time passes only when the test adds to `now`, however slow the machine is."""
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("maa_notebook.runtime.clock.time", clock)
+    return clock
 
 
 async def emits(self, task):
@@ -102,7 +112,7 @@ def test_a_payload_is_a_snapshot_and_a_bad_one_is_refused_when_emitted():
     assert [message.payload for message in env.history()] == [{"verdict": {"score": 1}, "list": [1]}]
 
 
-async def test_one_failure_or_timeout_loses_no_other_result():
+async def test_one_failure_or_timeout_loses_no_other_result(clock):
     released, late = threading.Event(), []
 
     async def fine(_self, _task):
@@ -124,7 +134,18 @@ async def test_one_failure_or_timeout_loses_no_other_result():
     team = [expert(run.__name__, run) for run in (fine, hangs, stuck, exits)]
     env = room(*team, BaseAgent("blank"), agent("chat"), agent("down", [OSError("no route")]))
     orchestrator = AgentOrchestrator(env, order=["exits", "fine"])
-    results = await orchestrator.run_parallel("task", timeout=0.5)
+    quick = [
+        upcoming(env, "model_call_finished"),
+        upcoming(env, "model_call_failed"),
+        *(
+            upcoming(env, "run_finished", lambda e, n=name: e.agent == n)
+            for name in ("fine", "exits", "blank")
+        ),
+    ]
+    running = asyncio.create_task(orchestrator.run_parallel("task", timeout=0.01))
+    await asyncio.gather(*quick)
+    clock.now += 1
+    results = await running
     assert {name: result.status for name, result in results.items()} == {
         "exits": "error",
         "fine": "ok",
@@ -191,9 +212,10 @@ async def test_asks_are_steps_and_a_pause_does_not_count_toward_the_timeout():
     assert [result.value for result in (await running).values()] == ["GO", "GO"]
 
 
-async def test_waiting_for_a_person_does_not_count_toward_the_timeout():
+async def test_waiting_for_a_person_does_not_count_toward_the_timeout(clock):
     async def slowly(_confirmation):
-        await asyncio.sleep(1.2)
+        await ticks(3)
+        clock.now += 2
         return True
 
     env = room(agent("chat", [calls("publish", title="A"), "done"], tools=[publisher([])]))
