@@ -22,7 +22,8 @@ pytestmark = pytest.mark.timeout(600)
 
 APIS = ["chat", "responses"]
 STORY = [{"role": "user", "content": "Write a long story about a lighthouse."}]
-ENDLESS = {"extra_body": {"ignore_eos": True}}
+GREEDY = {"temperature": 0}  # so that each run gets the same reply
+ENDLESS = {**GREEDY, "extra_body": {"ignore_eos": True}}
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ async def test_a_real_reply_streams_until_its_token_limit(small, api):
 async def test_a_real_server_accepts_a_history_with_tools_and_mail(small, api):
     history = [*after(Reply("Adding.", calls=(ToolCall("call_1", "add", '{"a": 1, "b": 2}'),))), *STORY]
     heard = Heard()
-    reply = await ask(LLM(**small, api=api, max_tokens=4), history, [ADD], heard)
+    reply = await ask(LLM(**small, api=api, max_tokens=4, **GREEDY), history, [ADD], heard)
     assert (reply.usage.estimated, heard.retries) == (False, [])
 
 
@@ -64,7 +65,7 @@ async def test_a_real_server_accepts_replayed_reasoning_items(small, serve):
     called = {"type": "function_call", "id": "fc_1", "call_id": "a", "name": "add", "arguments": "{}"}
     # SmolLM2 does not reason, so a mock writes the turn that the real server is asked to continue.
     endpoint = serve({"status": 200, "body": {"status": "completed", "output": [thought, said, called]}})
-    thinker = LLM(small["model"], base_url=endpoint.url, api="responses", max_tokens=4)
+    thinker = LLM(small["model"], base_url=endpoint.url, api="responses", max_tokens=4, **GREEDY)
     body, heard = thinker.body(after(await ask(thinker)), [ADD]), Heard()
     assert [item.get("id") for item in body["input"]] == [None, "rs_1", "msg_1", "fc_1", None]
     reply = await LLM(**small, api="responses").complete(lambda: body, heard)
@@ -84,7 +85,7 @@ async def test_the_server_refuses_a_wrong_key(small):
 @pytest.mark.big_model
 @pytest.mark.parametrize("api", APIS)
 async def test_a_real_model_calls_a_tool_and_reads_its_result(big, api):
-    llm = LLM(**big, api=api, temperature=0, max_tokens=64)
+    llm = LLM(**big, api=api, max_tokens=64, **GREEDY)
     question = [{"role": "user", "content": "Use the add tool to add 1 and 2."}]
     reply = await ask(llm, question, [ADD])
     assert [(call.name, json.loads(call.arguments)) for call in reply.calls] == [("add", {"a": 1, "b": 2})]

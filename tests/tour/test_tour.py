@@ -24,13 +24,18 @@ def test_with_no_key_the_tour_shows_streaming_a_card_an_interrupt_and_a_confirma
         expect(notebook.pane("alice")).to_contain_text("Rain is published.")
 
 
-def test_the_tour_runs_on_a_local_model():
-    with open_notebook(TOUR, env={"MAA_TOUR_LOCAL": str(gguf_path("135M"))}) as notebook:
+def test_the_tour_runs_on_a_local_model(tmp_path):
+    tour = nbformat.read(TOUR, as_version=4)
+    [team] = [cell for cell in tour.cells if "env.add_agent(" in cell.source]
+    # Sampled freely, a reply may be blank or begin with anything.
+    team.source += "\nalice.before_call = bob.before_call = lambda body: {**body, 'temperature': 0}"
+    nbformat.write(tour, greedy := tmp_path / TOUR.name)
+    with open_notebook(greedy, env={"MAA_TOUR_LOCAL": str(gguf_path("135M"))}) as notebook:
         notebook.run_all()
         expect(notebook.output(1)).to_contain_text("This team runs on SmolLM2-135M")
         answer = notebook.execute("""
 spoke = asyncio.Event()
-env.on("chunk", lambda chunk: chunk.agent == "alice" and spoke.set())
+env.on("chunk", lambda chunk: chunk.agent == "alice" and chunk.text.strip() and spoke.set())
 if not alice.last_text:
     await spoke.wait()
 env.interrupt_all()
