@@ -62,7 +62,9 @@ def test_in_rounds_each_pane_shows_a_closing_text_once(run):
     add("con", ["No, since."])
     await AgentOrchestrator(env).run_rounds("Debate", 1)
     """)
-    expect(notebook.pane("pro").locator(".maa-mail[data-status=sent]")).to_have_text("▶ Everyone")
+    expect(notebook.pane("pro").locator(".maa-mail[data-status=sent]")).to_have_text(
+        "▶ Everyonethe text above"
+    )
     for name in ("pro", "con"):
         expect(notebook.pane(name).get_by_text("Yes, because.")).to_have_count(1)
 

@@ -169,6 +169,7 @@ export const chinese: Labels = {
     instruction: "指令",
     payload: "附带数据",
     edited: "已编辑",
+    repeats: "内容同上",
     status: { queued: "排队中", dropped: "已丢弃" },
   },
 

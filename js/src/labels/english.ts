@@ -175,6 +175,7 @@ export const english = {
     instruction: "Instruction",
     payload: "Payload",
     edited: "edited",
+    repeats: "the text above",
     status: { queued: "queued", dropped: "dropped" },
   },
 

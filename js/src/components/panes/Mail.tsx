@@ -29,6 +29,7 @@ export function Mail({
         <strong>{status === "sent" ? `▶ ${addressee(message)}` : origin(message)}</strong>
         {topic !== null && <span class="maa-tag">#{topic}</span>}
         {edited !== null && <span class="maa-tag">{labels.mail.edited}</span>}
+        {repeats && <span class="maa-tag">{labels.mail.repeats}</span>}
         {inert && (
           <span class="maa-tag" title={labels.mail.inInboxHint}>
             {labels.mail.inInbox}
