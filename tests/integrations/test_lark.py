@@ -183,7 +183,7 @@ async def test_in_a_kernel_a_busy_cell_delays_no_acknowledgement_and_the_child_e
     start = f"await LarkBridge(web.url, allow=['oc_team'], **{cloud.login!r}).start()"
     with started(tmp_path) as kernel:
         kernel.run("""
-import asyncio, time
+import asyncio
 from maa_notebook import *
 from maa_notebook.integrations.lark import LarkBridge
 from tests.support.team import *
@@ -197,8 +197,7 @@ await web.start()""")
         assert "not started" in kernel.value("earlier")
         receiver = child_named("receiver.py", kernel.manager.provisioner.pid)
 
-        busy = kernel.queue("print('busy', flush=True); time.sleep(1000)")
-        kernel.wait_for_print("busy")
+        busy = kernel.keep_busy()
         assert await cloud.push(message("during")) == 200
         kernel.manager.interrupt_kernel()
         assert kernel.finish(busy).status == "error"

@@ -262,12 +262,11 @@ def test_names_are_distinct_acceptable_and_independent_of_order(names, prefix):
 def test_a_connection_opens_in_one_cell_survives_the_stop_button_and_closes_in_another(style, tmp_path):
     with started(tmp_path) as kernel:
         kernel.run("%load_ext maa_notebook\nfrom maa_notebook.integrations.mcp import MCPClient")
-        kernel.run(f"import json, time\nclient = MCPClient({STDIO!r})\n{style.format('start')}")
+        kernel.run(f"import json\nclient = MCPClient({STDIO!r})\n{style.format('start')}")
         pid = int(kernel.value("json.loads(await client['whoami']())['pid']"))
-        sleeping = kernel.queue("print('asleep', flush=True); time.sleep(100)")
-        kernel.wait_for_print("asleep")
+        busy = kernel.keep_busy()
         kernel.manager.interrupt_kernel()
-        assert kernel.finish(sleeping).status == "error"
+        assert kernel.finish(busy).status == "error"
         assert kernel.value("await client['add'](a=1, b=2)") == "'3'"
         assert kernel.run(style.format("stop")).printed == ""
         assert not psutil.pid_exists(pid)

@@ -1,7 +1,9 @@
 """A real kernel, driven as a notebook front end drives it."""
 
 import os
+import secrets
 import sys
+import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -46,6 +48,13 @@ class Kernel:
 
     def value(self, expression):
         return self.run(expression).result
+
+    def keep_busy(self):
+        """Start a cell that holds the kernel until the stop button, and return it once it runs."""
+        # Python misses a signal that comes just before a sleep until that sleep is over.
+        cell = self.queue("import time; print('holding', flush=True)\nwhile True: time.sleep(0.05)")
+        self.wait_for_print("holding")
+        return cell
 
     def send(self, kind, content, metadata=None):
         message = self.client.session.msg(kind, content, metadata=metadata)
@@ -92,7 +101,9 @@ class Kernel:
 @contextmanager
 def started(folder, before_launch="pass"):
     """Start a kernel on this Python, in `folder`, with no settings of the user's."""
-    manager = KernelManager()
+    # Over TCP, another process may take the ports that were picked before the kernel binds them.
+    sockets = {"transport": "ipc", "ip": f"{tempfile.gettempdir()}/maa-{secrets.token_hex(8)}"}
+    manager = KernelManager(**sockets if os.name == "posix" else {})
     argv = [sys.executable, "-c", f"{before_launch}; {LAUNCH}", "-f", "{connection_file}"]
     manager._kernel_spec = KernelSpec(argv=argv, language="python")
     manager.start_kernel(cwd=folder, env={**os.environ, "IPYTHONDIR": str(folder), "PYTHONPATH": str(ROOT)})
