@@ -101,8 +101,19 @@ async def test_a_call_that_waits_at_opencodes_permission_prompt_is_aborted(ask, 
 @pytest.mark.parametrize("seconds", [0.005, 0.5])
 async def test_a_timeout_leaves_opencode_idle_however_early_it_comes(ask, url, seconds):
     _, (event,) = await outcomes([tool(timeout=seconds)(ask)], asks("STALL"))
-    assert event.status == "timeout"
+    assert event.status == "timeout", event.result
     assert api(url, "/session/status") == {}
+
+
+@pytest.mark.parametrize("seconds", [0.1, 0.3])
+async def test_a_timeout_while_a_new_server_loads_leaves_it_working(
+    node_modules, sandbox, tmp_path, endpoint, seconds
+):
+    with serving(node_modules, sandbox, tmp_path, endpoint.url) as url:
+        ask = opencode_tool(url, password=PASSWORD)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(ask("STALL"), seconds)
+        assert (await ask("again")).endswith("again")
 
 
 async def test_a_deleted_session_is_replaced_with_a_notice(ask, url):
@@ -152,7 +163,8 @@ async def test_the_environments_password_is_not_for_other_computers(monkeypatch)
 
 
 async def test_a_server_that_is_not_opencode_or_hangs_up_gives_a_clear_error():
-    with Endpoint([{"status": 200, "body": f"<html>{PASSWORD}</html>"}, cut()]) as other:
+    page = {"status": 200, "body": f"<html>{PASSWORD}</html>"}
+    with Endpoint([page, page, cut()]) as other:
         ask = opencode_tool(other.url, password=PASSWORD)
         with pytest.raises(MaaError, match=r"answered HTTP 200 <html>\[key hidden\]"):
             await ask("hi")
@@ -162,14 +174,15 @@ async def test_a_server_that_is_not_opencode_or_hangs_up_gives_a_clear_error():
 
 async def test_an_abort_that_is_not_confirmed_is_reported(monkeypatch):
     monkeypatch.setattr("maa_notebook.integrations.opencode.session.ABORT_PATIENCE", 0.1)
-    replies = [{"status": 200, "body": {"id": "s1"}}, stall(), refuse(500, "stuck")]
+    providers, session = {"status": 200, "body": {}}, {"status": 200, "body": {"id": "s1"}}
+    replies = [providers, session, stall(), refuse(500, "stuck")]
     with Endpoint(replies) as stuck, package_log() as log:
         call = asyncio.create_task(opencode_tool(stuck.url)("hi"))
-        await stuck.received(2)
+        await stuck.received(3)
         call.cancel()
         assert "may still be working" in await log.get()
-        await stuck.hung_up(2)
-        assert (await stuck.received(3)).path == "/v1/session/s1/abort"
+        await stuck.hung_up(3)
+        assert (await stuck.received(4)).path == "/v1/session/s1/abort"
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ class Server:
     directory: str
     choices: Json  # sent with every message
 
-    async def post(self, path: str, body: Json) -> Answer:
+    async def call(self, path: str, body: Json | None = None) -> Answer:
         query = f"?{urlencode({'directory': self.directory})}" if self.directory else ""
         try:
             return await request(self.url + path + query, body, self.headers)
@@ -32,6 +32,14 @@ class Server:
             raise StateError(
                 f"opencode at {self.url} did not answer ({error}). Check that `opencode serve` runs there."
             ) from None
+
+    async def warm_up(self) -> None:
+        """opencode loads its providers on first use. If that is cut short, it fails from then on."""
+        loading = asyncio.ensure_future(self.call("/config/providers"))
+        try:
+            await asyncio.shield(loading)  # The answer may hold their keys, so it goes no further.
+        finally:
+            await asyncio.wait([loading], timeout=ABORT_PATIENCE)  # Hanging up would cut it short too.
 
     def field(self, answer: Answer, name: str) -> Any:
         """Return one field of a successful answer."""
@@ -69,10 +77,11 @@ class Session:
     async def _send(self, text: str) -> Answer:
         server = self._server
         if self._path is None:
-            created = server.field(await server.post("/session", {"title": self._title}), "id")
+            await server.warm_up()
+            created = server.field(await server.call("/session", {"title": self._title}), "id")
             self._path = f"/session/{quote(created, safe='')}"
         body = {**server.choices, "parts": [{"type": "text", "text": text}]}
-        reply = asyncio.ensure_future(server.post(f"{self._path}/message", body))
+        reply = asyncio.ensure_future(server.call(f"{self._path}/message", body))
         try:
             await asyncio.wait([reply])
         except asyncio.CancelledError:
@@ -85,7 +94,7 @@ class Session:
         try:
             async with asyncio.timeout(ABORT_PATIENCE):
                 while True:
-                    await self._server.post(f"{self._path}/abort", {})
+                    await self._server.call(f"{self._path}/abort", {})
                     if (await asyncio.wait([reply], timeout=0.25))[0]:
                         return
         except (TimeoutError, StateError):
