@@ -1,4 +1,4 @@
-"""What a view can ask for: `Action` in `js/src/protocol.ts`. Each uses the calls that a cell would."""
+"""What a view can ask for: `Action` in `js/src/protocol/`. Each uses the calls that a cell would."""
 
 from collections.abc import Awaitable
 from typing import Any

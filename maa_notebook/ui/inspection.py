@@ -1,4 +1,4 @@
-"""What the inspector shows of one agent: `Inspection` in `js/src/protocol.ts`."""
+"""What the inspector shows of one agent: `Inspection` in `js/src/protocol/`."""
 
 import json
 import re

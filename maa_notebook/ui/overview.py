@@ -1,4 +1,4 @@
-"""The small state that a view shows around the panes: `State` in `js/src/protocol.ts`."""
+"""The small state that a view shows around the panes: `State` in `js/src/protocol/`."""
 
 import itertools
 import json

@@ -1,4 +1,4 @@
-"""The log as the panes show it. `js/src/protocol.ts` defines the shapes."""
+"""The log as the panes show it. `js/src/protocol/` defines the shapes."""
 
 import json
 import time

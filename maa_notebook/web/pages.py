@@ -1,4 +1,4 @@
-"""The console's open pages. They speak `js/src/protocol.ts` with one presenter, as a widget's views do."""
+"""The console's open pages. They speak `js/src/protocol/` with one presenter, as a widget's views do."""
 
 from ..core.errors import UsageError
 from ..core.frozen import Json

@@ -1,4 +1,4 @@
-"""A front end in Python: it applies what a presenter sends, as `js/src/protocol.ts` says."""
+"""A front end in Python: it applies what a presenter sends, as `js/src/protocol/` says."""
 
 import asyncio
 import json

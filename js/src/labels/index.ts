@@ -1,8 +1,19 @@
-import { chinese } from "./chinese";
-import { english } from "./english";
+import { common } from "./common";
+import { controls } from "./controls";
+import { diagrams } from "./diagrams";
+import { host } from "./host";
+import { transcript } from "./transcript";
+
+const language = /^zh\b/i.test(navigator.language) ? "chinese" : "english";
 
 /** Every word that the app shows, in the browser's language. */
-export const labels = /^zh\b/i.test(navigator.language) ? chinese : english;
+export const labels = {
+  ...common[language],
+  ...host[language],
+  ...controls[language],
+  ...transcript[language],
+  ...diagrams[language],
+};
 
 export const formatCount = new Intl.NumberFormat("en", { notation: "compact" }).format;
 

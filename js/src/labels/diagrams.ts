@@ -1,0 +1,113 @@
+/** Words of the views of a whole run: messages, diagrams, charts and notices. */
+
+import type { Notice } from "../protocol";
+import { counted } from "./counted";
+
+const english = {
+  chart: {
+    activities: {
+      confirming: "needs approval",
+      tool: "in a tool",
+      generating: "generating",
+      task: "on its task",
+      waiting: "mail queued",
+    },
+    shortened: "Idle time is shortened.",
+    cut: (duration: string) => `Nobody worked for ${duration}`,
+  },
+
+  troubles: {
+    count: (count: number) => counted(count, "notice"),
+    message: (number: number) => `Message ${number}`,
+    call: (number: number) => `Call ${number}`,
+    kinds: {
+      repetition: ({ agents, count }) =>
+        `Much the same is said in ${counted(count, "message")} by ${agents.join(", ")}.`,
+      failing_tool: ({ agents, tool, count }) =>
+        `${agents[0]} made the same failing call of ${tool} ${count} times.`,
+      unread_mail: ({ agents, count }) => `${agents[0]} never read ${counted(count, "message")}.`,
+      unanswered: ({ agents }) => `${agents[0]} answered in plain text, which ${agents[1]} never gets.`,
+    } as Record<Notice["kind"], (notice: Notice) => string>,
+  },
+
+  graph: {
+    allowed: "may write",
+    used: "wrote",
+    forbidden: "wrote, but may not now",
+    busiest: (shown: number, total: number) => `The busiest ${shown} of ${total} agents.`,
+    mesh: "Each may write to every other.",
+    chooseForCounts: "Choose an agent to see counts.",
+    messages: (count: number) => counted(count, "message"),
+    inWords: "The graph in words",
+    mayWriteToAll: (agent: string) => `${agent} may write to everyone.`,
+    mayWrite: (agent: string, peers: string[], partial: boolean) =>
+      `${agent} may write to ${peers.join(", ") || "nobody"}${partial ? " among those shown" : ""}.`,
+    noBroadcast: "May not broadcast.",
+    sent: (to: string, count: number) => `Sent ${counted(count, "message")} to ${to}.`,
+  },
+
+  history: {
+    filter: "Filter",
+    agent: "Involving",
+    anyAgent: "Any agent",
+    count: (shown: number, total: number) =>
+      `${shown === total ? "" : `${shown.toLocaleString("en")} of `}${counted(total, "message")}`,
+    empty: "No messages yet.",
+    noMatch: "No message matches the filter.",
+    others: "others",
+  },
+};
+
+const chinese: typeof english = {
+  chart: {
+    activities: {
+      confirming: "待批准",
+      tool: "调用工具",
+      generating: "生成中",
+      task: "执行任务",
+      waiting: "消息排队",
+    },
+    shortened: "空闲时间已缩短显示。",
+    cut: (duration) => `空闲 ${duration}`,
+  },
+
+  troubles: {
+    count: (count) => `${count} 条提示`,
+    message: (number) => `消息 ${number}`,
+    call: (number) => `调用 ${number}`,
+    kinds: {
+      repetition: ({ agents, count }) => `${agents.join("、")} 的 ${count} 条消息内容大同小异。`,
+      failing_tool: ({ agents, tool, count }) => `${agents[0]} 对 ${tool} 的同一调用失败了 ${count} 次。`,
+      unread_mail: ({ agents, count }) => `${agents[0]} 有 ${count} 条消息始终未读。`,
+      unanswered: ({ agents }) => `${agents[0]} 用纯文本作答，${agents[1]} 收不到。`,
+    },
+  },
+
+  graph: {
+    allowed: "可发送",
+    used: "已发送",
+    forbidden: "曾发送，现已禁止",
+    busiest: (shown, total) => `${total} 个智能体中最活跃的 ${shown} 个。`,
+    mesh: "彼此均可发送。",
+    chooseForCounts: "选择一个智能体以查看条数。",
+    messages: (count) => `${count} 条消息`,
+    inWords: "关系图的文字说明",
+    mayWriteToAll: (agent) => `${agent} 可发送给所有人。`,
+    mayWrite: (agent, peers, partial) =>
+      `${partial ? "在图中，" : ""}${agent} ${peers.length > 0 ? `可发送给 ${peers.join("、")}` : "不能发送给任何人"}。`,
+    noBroadcast: "不能广播。",
+    sent: (to, count) => `已向 ${to} 发送 ${count} 条消息。`,
+  },
+
+  history: {
+    filter: "筛选",
+    agent: "相关智能体",
+    anyAgent: "任意智能体",
+    count: (shown, total) => `${shown === total ? "" : `${shown} / `}${total} 条消息`,
+    empty: "还没有消息。",
+    noMatch: "没有符合筛选条件的消息。",
+    others: "其他",
+  },
+};
+
+export const diagrams = { english, chinese };

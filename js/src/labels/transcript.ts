@@ -1,0 +1,113 @@
+/** Words of the entries in an agent's pane. */
+
+import { counted } from "./counted";
+
+const english = {
+  run: { started: "Task", prompt: "Prompt", ok: "Result", error: "Failed", timeout: "Timed out" },
+
+  mail: {
+    inInbox: "in inbox",
+    inInboxHint: "This mail starts nothing",
+    instruction: "Instruction",
+    payload: "Payload",
+    edited: "edited",
+    repeats: "the text above",
+    status: { queued: "queued", dropped: "dropped" },
+  },
+
+  reply: {
+    reasoning: "Reasoning",
+    summary: "Summary of older turns",
+    waiting: "Waiting for the model",
+    rejected: "Answer rejected",
+    retrying: (seconds: number) => (seconds > 0 ? `Trying again in ${seconds} s` : "Trying again"),
+    status: {
+      streaming: "Streaming",
+      done: "Done",
+      length: "Cut off at the length limit",
+      content_filter: "Stopped by a content filter",
+      interrupted: "Interrupted",
+      failed: "Failed",
+    },
+  },
+
+  tool: {
+    arguments: "Arguments",
+    output: "Printed",
+    result: "Result",
+    stillRunning: "still running",
+    status: {
+      pending: "pending",
+      confirming: "needs approval",
+      running: "running",
+      done: "done",
+      failed: "failed",
+      denied: "denied",
+      timeout: "timed out",
+      interrupted: "interrupted",
+      unknown: "outcome unknown",
+    },
+  },
+
+  images: {
+    count: (count: number) => counted(count, "image"),
+    enlarge: (name: string) => `Enlarge image ${name}`,
+    refused: "not a PNG, JPEG, GIF or WebP image",
+  },
+};
+
+const chinese: typeof english = {
+  run: { started: "任务", prompt: "提示词", ok: "结果", error: "失败", timeout: "已超时" },
+
+  mail: {
+    inInbox: "在收件箱",
+    inInboxHint: "这条消息不会触发任何步骤",
+    instruction: "指令",
+    payload: "附带数据",
+    edited: "已编辑",
+    repeats: "内容同上",
+    status: { queued: "排队中", dropped: "已丢弃" },
+  },
+
+  reply: {
+    reasoning: "思考过程",
+    summary: "较早对话的摘要",
+    waiting: "正在等待模型",
+    rejected: "回答未通过校验",
+    retrying: (seconds) => (seconds > 0 ? `${seconds} 秒后再次尝试` : "正在再次尝试"),
+    status: {
+      streaming: "生成中",
+      done: "已完成",
+      length: "因达到长度上限而截断",
+      content_filter: "被内容过滤器终止",
+      interrupted: "已中断",
+      failed: "失败",
+    },
+  },
+
+  tool: {
+    arguments: "参数",
+    output: "打印输出",
+    result: "结果",
+    stillRunning: "仍在运行",
+    status: {
+      pending: "待运行",
+      confirming: "待批准",
+      running: "运行中",
+      done: "已完成",
+      failed: "失败",
+      denied: "已拒绝",
+      timeout: "已超时",
+      interrupted: "已中断",
+      unknown: "结果未知",
+    },
+  },
+
+  images: {
+    count: (count) => `${count} 张图片`,
+    enlarge: (name) => `放大图片 ${name}`,
+    refused: "不是 PNG、JPEG、GIF 或 WebP 图片",
+  },
+};
+
+export const transcript = { english, chinese };
