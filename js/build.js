@@ -33,21 +33,40 @@ async function compile(options) {
   return { files, sources: Object.keys(metafile.inputs) };
 }
 
+const BANNER = "/* Built from js/. LICENSES.txt has the notices of the bundled packages. */";
+
+/** Each file of src/parts/ as a classic script, which leaves its exports on the element that ran it. */
+async function compileParts() {
+  const names = (await readdir(path.join(HERE, "src/parts"))).filter((name) => name !== "index.ts");
+  return compile({
+    entryPoints: names.map((name) => `src/parts/${name}`),
+    entryNames: "[name].part",
+    format: "iife",
+    globalName: "exports",
+    loader: { ".css": "text" },
+    banner: { js: `${BANNER}\n(()=>{` },
+    footer: { js: "document.currentScript.exports=exports})();" },
+  });
+}
+
 async function widgetFiles() {
-  const { files, sources } = await compile({
+  const main = await compile({
     entryPoints: [
       { in: "src/widget.ts", out: "widget" },
       { in: "src/styles/index.css", out: "widget" },
     ],
     charset: "utf8", // Escapes would double the size of the Chinese labels.
-    banner: { js: "/* Built from js/. LICENSES.txt has the notices of the bundled packages. */" },
+    banner: { js: BANNER },
   });
-  const scriptBytes = Buffer.byteLength(files["widget.js"]);
+  const scriptBytes = Buffer.byteLength(main.files["widget.js"]);
   console.log(`widget.js is ${scriptBytes} bytes.`);
-  if (scriptBytes > MAX_SCRIPT_BYTES) fail(`The limit is ${MAX_SCRIPT_BYTES}.`);
-  const packages = sources.flatMap((source) => source.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []);
+  if (scriptBytes > MAX_SCRIPT_BYTES) fail(`The limit is ${MAX_SCRIPT_BYTES}. Move code to src/parts/.`);
+  const parts = await compileParts();
+  const packages = [...main.sources, ...parts.sources].flatMap(
+    (source) => source.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+  );
   const notices = await Promise.all([...new Set(packages)].sort().map(licenceNotice));
-  return { ...files, "LICENSES.txt": notices.join("\n") };
+  return { ...main.files, ...parts.files, "LICENSES.txt": notices.join("\n") };
 }
 
 /** The console's page loads the widget's bundle at run time, so that the package has one front end. */

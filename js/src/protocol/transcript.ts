@@ -1,5 +1,7 @@
 /** Messages, and the entries of each pane. */
 
+import type { PartName } from "../parts";
+
 export interface BusMessage {
   id: number;
   sender: string;
@@ -118,3 +120,16 @@ export type Item = MailItem | ReplyItem | ToolItem | NoteItem | RunItem | Prompt
 
 /** Text to add to the end of an item's field. */
 export type Delta = [item: number, field: "text" | "reasoning" | "calling" | "output", text: string];
+
+/** Asks for a script that panes load on demand. */
+export interface GetPart {
+  type: "get_part";
+  name: PartName;
+}
+
+export interface FetchedPart {
+  type: "part";
+  view: string;
+  name: PartName;
+  script: string;
+}

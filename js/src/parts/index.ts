@@ -1,0 +1,53 @@
+/**
+ * Scripts that a view fetches only when it comes to need them. Each other file here is one, which `build.js`
+ * bundles by itself and `maa_notebook/ui/parts.py` serves.
+ */
+
+import { type Signal, signal } from "@preact/signals";
+
+export interface Part {
+  markdown: typeof import("./markdown");
+  math: typeof import("./math");
+  code: typeof import("./code");
+}
+
+export type PartName = keyof Part;
+
+/** What each part exports, once any view has loaded it. */
+export const loadedParts: { [Name in PartName]: Signal<Part[Name] | undefined> } = {
+  markdown: signal(),
+  math: signal(),
+  code: signal(),
+};
+
+/** One room's requests for parts. */
+export class Parts {
+  readonly #unanswered = new Set<PartName>();
+  readonly #ask: (name: PartName) => void;
+
+  constructor(ask: (name: PartName) => void) {
+    this.#ask = ask;
+  }
+
+  fetch(name: PartName): void {
+    if (this.#unanswered.has(name) || loadedParts[name].peek()) return;
+    this.#unanswered.add(name);
+    this.#ask(name);
+  }
+
+  receive<Name extends PartName>(name: Name, script: string): void {
+    if (this.#unanswered.delete(name)) loadedParts[name].value ??= run<Name>(script);
+  }
+
+  /** For after a break in the connection, in which a question or its answer may have been lost. */
+  askAgain(): void {
+    for (const name of this.#unanswered) this.#ask(name);
+  }
+}
+
+/** An inline script, because a content security policy can allow just that one, by its hash. */
+function run<Name extends PartName>(text: string): Part[Name] {
+  const script = Object.assign(document.createElement("script"), { text });
+  document.head.appendChild(script).remove();
+  return Reflect.get(script, "exports");
+}
