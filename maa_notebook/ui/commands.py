@@ -11,6 +11,7 @@ from ..core.history import parse_arguments
 from ..core.names import EVERYONE
 from ..runtime import waiting
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from .parts import PartName
 
 
 class Command(msgspec.Struct, tag=snake_case):
@@ -36,6 +37,10 @@ class Inspect(Command):
 
 class GetImage(Command):
     id: str
+
+
+class GetPart(Command):
+    name: PartName
 
 
 class Fork(Command):

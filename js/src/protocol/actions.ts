@@ -1,7 +1,7 @@
 /** What a view can ask for, and the answers that go to that view alone. */
 
 import type { Permission, Policy } from "./state";
-import type { BusMessage, ReplyItem } from "./transcript";
+import type { BusMessage, GetPart, ReplyItem } from "./transcript";
 
 export type Action =
   /** Asks for a snapshot, and counts this view as someone who can answer confirmations. */
@@ -11,6 +11,7 @@ export type Action =
   /** Each attachment is an image file in base64. With one, the content may be empty. */
   | { type: "instruct"; content: string; agent: string | null; attachments?: string[] }
   | { type: "get_image"; id: string }
+  | GetPart
   | { type: "pause" }
   /** Also Continue at a limit, and the release of held mail. */
   | { type: "resume" }
