@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from ..core.agent_state import AgentState
 from ..core.costs import Prices, cost
+from ..core.events import ToolFinished
 from ..core.frozen import Json
 from ..core.messages import Message
 from ..runs.notices import Notice
@@ -97,6 +98,7 @@ def _notice(notice: Notice) -> Json:
     evidence = [
         {"message": piece.id} if isinstance(piece, Message) else {"agent": piece.agent, "call": piece.call}
         for piece in notice.evidence[:MOST_EVIDENCE]
+        if isinstance(piece, Message | ToolFinished)
     ]
     about = {"kind": notice.kind, "agents": list(notice.agents), "tool": notice.tool}
     return {**about, "count": len(notice.evidence), "evidence": evidence}

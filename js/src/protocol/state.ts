@@ -106,7 +106,14 @@ export type Evidence = { message: number } | { agent: string; call: string };
 
 /** A sign of trouble. */
 export interface Notice {
-  kind: "repetition" | "failing_tool" | "unread_mail" | "unanswered";
+  kind:
+    | "repetition"
+    | "failing_tool"
+    | "unread_mail"
+    | "unanswered"
+    | "call_as_text"
+    | "tools_left_out"
+    | "images_left_out";
   /** For "unanswered": who answered in plain text, and who asked. */
   agents: string[];
   tool: string | null;
