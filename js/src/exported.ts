@@ -1,15 +1,18 @@
 /** The page that `env.export_html` writes: the app on a run that the page itself holds. */
 
 import { mount } from "./mount";
+import type { PartName } from "./parts";
 import type { Snapshot, State, Transport, Update } from "./protocol";
 
 export interface ExportedRun extends Pick<Snapshot, "messages" | "items"> {
   state: Partial<State>;
   /** Data URLs by id. */
   images: Record<string, string>;
+  /** Scripts, which the page runs. They must come from this package, never from a notebook. */
+  parts?: Partial<Record<PartName, string>>;
 }
 
-export function staticTransport({ state, messages, items, images }: ExportedRun): Transport {
+export function staticTransport({ state, messages, items, images, parts }: ExportedRun): Transport {
   let tell: ((update: Update) => void) | null = null;
   return {
     readOnly: true,
@@ -18,6 +21,8 @@ export function staticTransport({ state, messages, items, images }: ExportedRun)
       if (command.type === "hello") tell?.({ type: "snapshot", view, number: 0, messages, items });
       if (command.type === "get_image")
         tell?.({ type: "image", view, id: command.id, url: images[command.id] ?? "" });
+      if (command.type === "get_part")
+        tell?.({ type: "part", view, name: command.name, script: parts?.[command.name] ?? "" });
     },
     listen(listener) {
       tell = listener;

@@ -1,7 +1,5 @@
 """One self-contained, read-only page of a run: the widget's bundle on `js/src/exported.ts`."""
 
-import base64
-import hashlib
 import html
 import json
 import re
@@ -11,6 +9,7 @@ from ..core.errors import UsageError
 from ..core.frozen import Json
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.files import as_path, write_atomically
+from . import parts
 from .overview import overview
 from .transcript import Transcript
 
@@ -53,15 +52,17 @@ def _page(env: MultiAgentEnvironment) -> str:
     script = _MARKUP_IN_SCRIPT.sub(r"\\x3C", _static("ui", "widget.js"))
     # The console's styles stand in for Jupyter's light and dark themes.
     style = _static("ui", "widget.css") + _static("web", "console.css")
+    run = _run(env)
+    run["parts"] = parts.needed_by(run)
     policy = (
-        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; script-src {parts.digest(script)} {parts.policy_sources(run['parts'])}; "
+        f"style-src {parts.digest(style)}; img-src data:; base-uri 'none'; form-action 'none'"
     )
     return _PAGE.format(
         policy=policy,
         title=html.escape(env.name),
         style=style,
-        run=json.dumps(_run(env), separators=(",", ":")).replace("<", r"\u003c"),
+        run=json.dumps(run, separators=(",", ":")).replace("<", r"\u003c"),
         script=script,
         licences=html.escape(_static("ui", "LICENSES.txt")),
     )
@@ -82,7 +83,3 @@ def _run(env: MultiAgentEnvironment) -> Json:
 
 def _static(package: str, name: str) -> str:
     return (files("maa_notebook") / package / "static" / name).read_text("utf-8")
-
-
-def _digest(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

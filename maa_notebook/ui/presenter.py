@@ -13,7 +13,7 @@ from ..core.secrets import loggable
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.log import Unsubscribe
 from ..runtime.loops import call_on, running_loop, spawn
-from . import commands, saved
+from . import commands, parts, saved
 from .branches import Branches
 from .inspection import Inspector
 from .overview import overview
@@ -126,6 +126,8 @@ class Presenter:
             case commands.GetImage():
                 if image := self._transcript.images.get(command.id):
                     self._send({"type": "image", "view": command.view, "id": image.id, "url": image.url})
+            case commands.GetPart(name=name):
+                self._send({"type": "part", "view": command.view, "name": name, "script": parts.script(name)})
             case commands.Fork():
                 self._branches.fork(command)
                 self._flush()

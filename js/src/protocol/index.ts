@@ -2,7 +2,7 @@
 
 import type { Command, FetchedImage, Forked, Inspection, Refusal } from "./actions";
 import type { State } from "./state";
-import type { BusMessage, Delta, Item } from "./transcript";
+import type { BusMessage, Delta, FetchedPart, Item } from "./transcript";
 
 export type * from "./actions";
 export type * from "./state";
@@ -43,6 +43,7 @@ export type Update =
   | Snapshot
   | Inspection
   | FetchedImage
+  | FetchedPart
   | Refusal
   | Forked
   | { type: "branch"; branch: number; update: Update };

@@ -2,6 +2,7 @@
 
 import { batch, signal } from "@preact/signals";
 import { labels } from "../labels";
+import { Parts } from "../parts";
 import type {
   Action,
   BusMessage,
@@ -37,6 +38,7 @@ export class Room {
   readonly drafts = new Drafts();
   readonly attachments = new Attachments();
   readonly images = new Images((id) => this.send({ type: "get_image", id }));
+  readonly parts = new Parts((name) => this.send({ type: "get_part", name }));
   /** Changes only when an agent joins or leaves. */
   readonly agentNames = signal<readonly string[]>([]);
   /** True from the first snapshot on. */
@@ -162,6 +164,7 @@ export class Room {
         this.transcripts.replace(update);
         this.#acknowledge(update.messages);
         this.images.askAgain();
+        this.parts.askAgain();
         this.live.value = true;
         // After a break in the connection, an answer may be lost and Python has forgotten the forks' views.
         this.#onForked = null;
@@ -182,6 +185,9 @@ export class Room {
         break;
       case "image":
         this.images.receive(update.id, update.url);
+        break;
+      case "part":
+        this.parts.receive(update.name, update.script);
         break;
       case "refusal":
         if (update.command === "branch") this.envelopes.refuse(update.message);
