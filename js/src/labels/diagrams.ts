@@ -27,6 +27,12 @@ const english = {
         `${agents[0]} made the same failing call of ${tool} ${count} times.`,
       unread_mail: ({ agents, count }) => `${agents[0]} never read ${counted(count, "message")}.`,
       unanswered: ({ agents }) => `${agents[0]} answered in plain text, which ${agents[1]} never gets.`,
+      call_as_text: ({ agents, tool }) =>
+        `${agents[0]} wrote a call of ${tool} as plain text, so it did not run.`,
+      tools_left_out: ({ agents }) =>
+        `${agents[0]}'s model takes no tools, so it went on without send_message.`,
+      images_left_out: ({ agents }) =>
+        `${agents[0]}'s model refused images, so it went on without seeing them.`,
     } as Record<Notice["kind"], (notice: Notice) => string>,
   },
 
@@ -80,6 +86,9 @@ const chinese: typeof english = {
       failing_tool: ({ agents, tool, count }) => `${agents[0]} 对 ${tool} 的同一调用失败了 ${count} 次。`,
       unread_mail: ({ agents, count }) => `${agents[0]} 有 ${count} 条消息始终未读。`,
       unanswered: ({ agents }) => `${agents[0]} 用纯文本作答，${agents[1]} 收不到。`,
+      call_as_text: ({ agents, tool }) => `${agents[0]} 把对 ${tool} 的调用写成了纯文本，因此没有执行。`,
+      tools_left_out: ({ agents }) => `${agents[0]} 的模型不支持工具，已在没有 send_message 的情况下继续。`,
+      images_left_out: ({ agents }) => `${agents[0]} 的模型拒收图片，已在看不到图片的情况下继续。`,
     },
   },
 
