@@ -2,8 +2,11 @@
 
 import inspect
 import json
+import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+
+import msgspec
 
 from ..core import events as ev
 from ..core.errors import DefinitionError, StateError, describe
@@ -11,7 +14,7 @@ from ..core.frozen import Json, for_log, snapshot
 from ..core.permissions import verdict
 from ..core.replies import ToolCall
 from ..core.spelling import Strict, spelled
-from ..core.text import checked_text, clip, html_table
+from ..core.text import LONGEST_TEXT, checked_text, clip, html_table
 from .clock import Alarm, Stopwatch
 from .log import Log, Unsubscribe
 from .loops import FAILURES, raise_if_cancelled, report_failure, spawn
@@ -31,6 +34,7 @@ class Confirmation(Strict):
 
     def __init__(self, log: Log, asked: ev.ConfirmationAsked, tool: Tool) -> None:
         self._log, self._asked, self._tool = log, asked, tool
+        self._edited_on_screen = False
 
     @property
     def id(self) -> int:
@@ -53,7 +57,11 @@ class Confirmation(Strict):
         return self.id in self._log.state.confirmations
 
     def allow(self, arguments: Json | None = None, remember: bool = False) -> None:
-        """Let the call run, with `arguments` if given. `remember` allows later ones too."""
+        """Let the call run, with `arguments` if given. `remember` allows later ones too.
+
+        Raises:
+            StateError: it no longer waits, or a view shows edited arguments and none are given here.
+        """
         edited = None
         if arguments is not None:
             if not isinstance(arguments, dict):
@@ -61,7 +69,15 @@ class Confirmation(Strict):
             text = json.dumps(snapshot(arguments, "The arguments"), ensure_ascii=False)
             self._tool.signature.bind(text)
             edited = None if text == json.dumps(self.arguments, ensure_ascii=False) else text
-        self._answer(True, "", edited, remember)
+        with self._log as state:
+            if self.pending and arguments is None and self._edited_on_screen:
+                raise StateError(
+                    f"Someone has edited the arguments of {self.agent}'s call of {self.tool} on its card. "
+                    "Answer it there, or say what to run with allow(arguments=...)."
+                )
+            if self.pending and remember and state.permissions.get((self.agent, self.tool)) == "deny":
+                raise StateError(f"A rule denies {self.agent} the tool {self.tool}. Remove that rule first.")
+            self._answer(True, "", edited, remember)
 
     def deny(self, reason: str | None = None, remember: bool = False) -> None:
         """Refuse the call. The model reads `reason`. `remember` denies later ones."""
@@ -90,9 +106,26 @@ class Confirmation(Strict):
         return html_table(f"{self.agent} wants to call {self.tool}", self.arguments.items())
 
 
+class CardDraft(msgspec.Struct, frozen=True):
+    """What a person has typed on a card and not yet acted on. Every view shows it."""
+
+    author: str = ""  # the view that typed last
+    edits: dict[str, str] | str = {}  # the text of each changed field, or of all the arguments as JSON
+    reason: str = ""  # to deny
+
+    @property
+    def blank(self) -> bool:
+        return self.edits == {} and not self.reason.strip()
+
+
 @dataclass(slots=True)
-class _Case:
+class Card:
+    """A confirmation, with what the log does not hold of it."""
+
     confirmation: Confirmation
+    by_hand: bool  # only an answer to this very call allows it, and no rule or policy does
+    key: str = field(default_factory=lambda: secrets.token_hex(8))  # unlike an id, new after a restart
+    draft: CardDraft = field(default_factory=CardDraft)
     witnessed: bool = False  # someone could have answered, so only the timeout denies it unasked
     waited: Stopwatch = field(default_factory=Stopwatch)
 
@@ -102,15 +135,20 @@ class Desk:
 
     def __init__(self, log: Log, wake: Callable[[], None]) -> None:
         self._log, self._wake = log, wake
-        self._cases: dict[int, _Case] = {}
+        self._cards: dict[int, Card] = {}
+        self._card_listeners: dict[object, Callable[[], None]] = {}
         self._handlers: dict[object, Handler] = {}
         self._front_ends: dict[object, bool] = {}
         self._alarm = Alarm(wake)
 
     @property
     def confirmations(self) -> list[Confirmation]:
+        return [card.confirmation for card in self.cards]
+
+    @property
+    def cards(self) -> list[Card]:
         with self._log as state:
-            return [self._cases[number].confirmation for number in state.confirmations]
+            return [self._cards[number] for number in state.confirmations]
 
     @property
     def handlers(self) -> list[Handler]:
@@ -125,7 +163,37 @@ class Desk:
             self._front_ends.pop(key, None)
             if connected or expected:
                 self._front_ends[key] = connected
+            if any(not card.draft.blank for card in self._cards.values()):
+                self._announce_cards()  # Their clocks stand still only while someone watches.
         self._wake()
+
+    def listen(self, listener: Callable[[], None]) -> Unsubscribe:
+        """Call `listener` when a card changes in a way that the log does not show."""
+        key = object()
+        self._card_listeners[key] = listener
+
+        def unsubscribe() -> None:
+            self._card_listeners.pop(key, None)
+
+        return unsubscribe
+
+    def revise(self, card: Card, draft: CardDraft) -> None:
+        """Keep what a person has typed on a card. Its time starts again, and no rule can now allow it."""
+        with self._log:
+            # It stays so if the draft is emptied, or deleting a letter could set the call off.
+            card.draft, card.by_hand, card.waited = draft, True, Stopwatch()
+            card.confirmation._edited_on_screen = draft.edits != {}
+            self._announce_cards()
+        self._wake()
+
+    def clock(self, card: Card) -> tuple[float | None, bool]:
+        """Return the seconds until the card times out, if it can, and whether they are running down."""
+        with self._log as state:
+            being_edited = not card.draft.blank and self.watched
+            counting = state.pause is None and not being_edited
+            card.waited.tick(running=counting)
+            timeout = state.settings.confirm_timeout
+            return None if timeout is None else max(timeout - card.waited.elapsed, 0), counting
 
     def add_handler(self, handler: Handler) -> Unsubscribe:
         if not callable(handler):
@@ -142,52 +210,58 @@ class Desk:
 
         return unsubscribe
 
-    def ask(self, run: Run, call: ToolCall, tool: Tool, arguments: Json) -> None:
+    def ask(self, run: Run, call: ToolCall, tool: Tool, arguments: Json, by_hand: bool = False) -> None:
         with self._log:
             asked = ev.ConfirmationAsked(
                 run.agent.name, len(self._log.events), call.id, call.name, for_log(arguments)
             )
             confirmation = Confirmation(self._log, asked, tool)
+            self._cards[asked.id] = Card(confirmation, by_hand)
             run.record(asked)
-            self._cases[asked.id] = _Case(confirmation)
         for handler in self.handlers:
             self._consult(handler, confirmation)
 
     def review(self) -> None:
         """Decide what can be decided, and set the clocks. Runs on the loop after every change."""
         self._alarm.clear()
-        if not self._cases:
+        if not self._cards:
             return
         with self._log as state:
-            timeout = state.settings.confirm_timeout
-            for case in self._cases.values():
-                case.waited.tick(running=state.pause is None)
-                case.witnessed = case.witnessed or bool(self._handlers) or any(self._front_ends.values())
-                if case.confirmation.pending:
-                    self._decide(case)
-            self._cases = {number: self._cases[number] for number in state.confirmations}
-            if self._cases and timeout is not None and state.pause is None:
-                left = timeout - max(case.waited.elapsed for case in self._cases.values())
-                self._alarm.set(left)
+            for card in self.cards:
+                card.witnessed = card.witnessed or bool(self._handlers) or any(self._front_ends.values())
+                self._decide(card)
+            self._cards = {number: self._cards[number] for number in state.confirmations}
+            clocks = map(self.clock, self._cards.values())
+            if deadlines := [left for left, counting in clocks if counting and left is not None]:
+                self._alarm.set(min(deadlines))
 
-    def _decide(self, case: _Case) -> None:
-        state, confirmation = self._log.state, case.confirmation
+    def _decide(self, card: Card) -> None:
+        state, confirmation = self._log.state, card.confirmation
         decision, why = verdict(state, confirmation.agent, confirmation.tool, needs_confirmation=True)
-        timeout = state.settings.confirm_timeout
-        if decision == "allow":
+        seconds_left, counting = self.clock(card)
+        if decision == "allow" and not card.by_hand:
             confirmation.allow()
-        elif decision == "deny":
-            confirmation.deny(why)
-        elif state.pause is None:
-            if not (case.witnessed or self._front_ends):
-                confirmation.deny(NOBODY_WATCHING)
-            elif timeout is not None and case.waited.elapsed >= timeout:
-                confirmation.deny(f"the confirmation timed out, with no answer in {timeout:g} seconds")
+            return
+        if decision != "deny":
+            if counting and not (card.witnessed or self._front_ends):
+                why = NOBODY_WATCHING
+            elif counting and seconds_left == 0:
+                timeout = state.settings.confirm_timeout
+                why = f"the confirmation timed out, with no answer in {timeout:g} seconds"
+            else:
+                return
+        confirmation.deny(clip(". ".join(filter(None, [why, card.draft.reason.strip()])), LONGEST_TEXT))
+
+    def _announce_cards(self) -> None:
+        for listener in list(self._card_listeners.values()):
+            listener()
 
     def _consult(self, handler: Handler, confirmation: Confirmation) -> None:
         def act(answer: object) -> None:
-            if isinstance(answer, bool) and confirmation.pending:
-                confirmation.allow() if answer else confirmation.deny("the on_confirm handler said no")
+            if answer is False and confirmation.pending:
+                confirmation.deny("the on_confirm handler said no")
+            elif answer is True and confirmation.pending and self._cards[confirmation.id].draft.blank:
+                confirmation.allow()
 
         def fail(error: BaseException) -> None:
             report_failure("An on_confirm handler")

@@ -11,6 +11,7 @@ from ..core.history import parse_arguments
 from ..core.names import EVERYONE
 from ..runtime import waiting
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from . import cards
 from .parts import PartName
 
 
@@ -84,7 +85,19 @@ class Compact(Command):
     agent: str
 
 
+class ReviseCard(Command):
+    card: cards.ShownCard
+
+
+class AnswerCards(Command):
+    shown: list[cards.ShownCard]
+    allow: bool
+    remember: bool
+
+
 class Answer(Command):
+    """From a program, which knows calls by their ids and shows no card."""
+
     ids: list[int]
     allow: bool
     remember: bool
@@ -153,10 +166,14 @@ def perform(env: MultiAgentEnvironment, command: Command) -> Awaitable[object] |
         case Interrupt(agent=str(name)):
             env.interrupt(name)
         case Retry():
-            env.agents[command.agent].retry()
+            _retry(env, command.agent)
         case Compact():
             summary: Awaitable[None] = env.agents[command.agent].compact()
             return summary
+        case ReviseCard():
+            cards.revise(scheduler_of(env).desk, command.card)
+        case AnswerCards():
+            cards.answer(scheduler_of(env).desk, command.shown, command.allow, command.remember)
         case Answer():
             _answer(env, command)
         case SetPermission():
@@ -168,17 +185,31 @@ def perform(env: MultiAgentEnvironment, command: Command) -> Awaitable[object] |
         case EditMail():
             _edit_mail(env, command)
         case AddBreakpoint():
-            env.break_on(command.agent, command.tool, command.topic)
+            _add_breakpoint(env, command)
         case RemoveBreakpoint():
             scheduler_of(env).breakpoints.remove(command.id)
     return None
+
+
+def _retry(env: MultiAgentEnvironment, name: str) -> None:
+    agent = scheduler_of(env).log.state.agent(name)
+    # An earlier click, perhaps in another view, may have set it going already.
+    if agent.error or not (agent.in_turn or agent.in_run):
+        env.agents[name].retry()
+
+
+def _add_breakpoint(env: MultiAgentEnvironment, command: AddBreakpoint) -> None:
+    points = scheduler_of(env).log.state.breakpoints.values()
+    wanted = (command.agent, command.tool, command.topic)
+    if wanted not in [(point.agent, point.tool, point.topic) for point in points if point.when is None]:
+        env.break_on(*wanted)
 
 
 def _answer(env: MultiAgentEnvironment, answer: Answer) -> None:
     shown = set(answer.ids)
     pending = [confirmation for confirmation in env.confirmations if confirmation.id in shown]
     if not pending:
-        raise StateError("That call no longer waits: it was answered, timed out or interrupted.")
+        raise StateError(cards.NO_LONGER_WAITS)
     if answer.arguments is not None and len(shown) > 1:
         raise UsageError("Edited arguments belong to one call. Answer it by itself.")
     arguments = parse_arguments(answer.arguments) if answer.allow and answer.arguments is not None else None
@@ -190,11 +221,11 @@ def _answer(env: MultiAgentEnvironment, answer: Answer) -> None:
 
 
 def _set_permission(env: MultiAgentEnvironment, command: SetPermission) -> None:
-    rules = {
-        (agent, tool): value
-        for (agent, tool), value in env.permissions.items()
-        if tool != command.tool or command.agent not in (agent, EVERYONE)
-    }
+    rules = dict(env.permissions)
+    rules.pop((command.agent, command.tool), None)
+    if (command.agent, command.value) == (EVERYONE, "allow"):
+        # Single agents' allows would add nothing now, and would outlive this rule unnoticed.
+        rules = {key: value for key, value in rules.items() if key[1] != command.tool or value == "deny"}
     if command.value is not None:
         rules[command.agent, command.tool] = command.value
     env.permissions = rules

@@ -62,7 +62,7 @@ class Inspector:
                 "agent": agent.name,
                 "system_prompt": agent.system_prompt,
                 "queue": [
-                    {"id": m.id, "sender": m.sender, "role": m.role, "content": m.content}
+                    {"id": m.id, "sender": m.sender, "role": m.role, "content": m.content, "time": m.time}
                     for m in agent.inbox
                 ],
                 "requests": [_past_request(number, call) for number, call in enumerate(past.calls)],

@@ -140,15 +140,19 @@ async def test_queued_mail_is_edited_and_dropped_by_its_id(watch):
     assert "has left alice's queue" in view.last("refusal")["message"]
 
 
-async def test_a_permission_for_all_agents_replaces_each_agents_own(watch):
+async def test_an_allow_for_all_agents_replaces_their_allows_and_keeps_their_denies(watch):
     env = room(agent("alice", tools=[add]), agent("bob", tools=[add]))
     view = watch(env)
     view.send("set_permission", agent="alice", tool="add", value="deny")
     view.send("set_permission", agent="bob", tool="add", value="deny")
     view.send("set_permission", agent="bob", tool="add", value=None)
     assert env.permissions == {("alice", "add"): "deny"}
+    view.send("set_permission", agent="bob", tool="add", value="allow")
     view.send("set_permission", agent="*", tool="add", value="allow")
-    assert env.permissions == {("*", "add"): "allow"}
+    assert env.permissions == {("*", "add"): "allow", ("alice", "add"): "deny"}
+    for value in ("deny", None):
+        view.send("set_permission", agent="*", tool="add", value=value)
+    assert env.permissions == {("alice", "add"): "deny"}
 
 
 @pytest.mark.parametrize(
