@@ -1,7 +1,7 @@
 """What a view can ask for: `Action` in `js/src/protocol/`. Each uses the calls that a cell would."""
 
 from collections.abc import Awaitable
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -25,6 +25,14 @@ class Hello(Command):
 
 class Bye(Command):
     pass
+
+
+class Ping(Command):
+    unconfirmed: tuple[int, ...] = ()  # ids of this view's instructions
+
+
+class Download(Command):
+    format: Literal["log", "html"]
 
 
 class Select(Command):
@@ -59,6 +67,7 @@ class Instruct(Command):
     content: str
     agent: str | None
     attachments: tuple[bytes, ...] = ()  # base64 on the wire
+    id: int | None = None
 
 
 class Pause(Command):

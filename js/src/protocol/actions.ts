@@ -7,9 +7,12 @@ export type Action =
   /** Asks for a snapshot, and counts this view as someone who can answer confirmations. */
   | { type: "hello" }
   | { type: "bye" }
+  /** Asks for a pong. `unconfirmed` has the ids of the instructions whose fate this view does not know. */
+  | { type: "ping"; unconfirmed: number[] }
+  | { type: "download"; format: "log" | "html" }
   | { type: "select"; agent: string | null }
   /** Each attachment is an image file in base64. With one, the content may be empty. */
-  | { type: "instruct"; content: string; agent: string | null; attachments?: string[] }
+  | { type: "instruct"; content: string; agent: string | null; attachments?: string[]; id?: number }
   | { type: "get_image"; id: string }
   | GetPart
   | { type: "pause" }
