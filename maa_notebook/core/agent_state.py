@@ -25,6 +25,12 @@ class OpenCall:
     asking: int | None = None  # the pending confirmation
     answer: ev.ConfirmationAnswered | None = None
     started: bool = False
+    edited: bool = False  # A person has changed its arguments, so no rule may run the model's own.
+
+    def reopened(self) -> "OpenCall":
+        """A no still holds in a fork or after a load. A yes must be given again."""
+        denial = self.answer if self.answer and not self.answer.allowed else None
+        return OpenCall(self.call, answer=denial, edited=self.edited)
 
 
 @dataclass(slots=True)
@@ -41,6 +47,7 @@ class AgentState:
     running: ev.StepKind | None = None
     error: str | None = None
     overflow: bool = False
+    interrupted: bool = False  # Its latest model call was, and the history has not changed since.
     compaction: ev.CompactionRequested | None = None
     compactions_since_reply: int = 0
     call_ids: set[str] = field(default_factory=set)
@@ -117,10 +124,16 @@ class AgentState:
             self.running = None
 
     def reopen(self) -> None:
-        """Put the step that ran back in the queue."""
+        """Keep only what holds beyond the environment that logged it."""
+        self._requeue_step()
+        self.outliving, self.awaiting = set(), set()
+        self.calls = {call_id: pending.reopened() for call_id, pending in self.calls.items()}
+
+    def _requeue_step(self) -> None:
         self.rounds -= self.running == "tools" and self.rounds > 0
-        self.running, self.outliving, self.awaiting = None, set(), set()
-        self.calls = {call_id: OpenCall(pending.call) for call_id, pending in self.calls.items()}
+        self.running = None
+        for pending in self.calls.values():
+            pending.started = False
 
     def correct_result(self, call_id: str, result: str, images: tuple[Image, ...]) -> None:
         if call_id not in self.outliving:
@@ -151,24 +164,30 @@ class AgentState:
                 if event.still_running:
                     self.outliving.add(event.call)
             case ev.ConfirmationAsked():
-                self.calls[event.call].asking = event.id
+                self.calls[event.call].asking, self.calls[event.call].answer = event.id, None
             case ev.ConfirmationAnswered():
-                self.calls[event.call].asking, self.calls[event.call].answer = None, event
+                pending = self.calls[event.call]
+                pending.asking, pending.answer, pending.edited = None, event, event.arguments is not None
             case ev.ModelCallFailed():
                 self.running, self.error, self.overflow = None, event.error, event.overflow
                 self._end_failed_ask()
+            case ev.Suspended():
+                self._requeue_step()
             case ev.Interrupted():
-                if self.running == "model":
+                self.interrupted = self.running == "model"
+                if self.interrupted:
                     self._add_reply(Reply(event.text))
                 self.running = self.compaction = None
                 self._end_turn()
             case ev.Retried():
-                self.held = False
+                if self.interrupted and not self.awaits_answer:
+                    del self.messages[-1:]  # the partial reply
+                self.held = self.interrupted = False
                 self._clear_error()
                 self.in_turn = self.in_turn or (not self.compaction and self.awaits_answer)
             case ev.CompactionRequested():
                 self._clear_error()
-                self.compaction = event
+                self.compaction, self.interrupted = event, False
             case ev.MailHeld():
                 self.held = True
             case ev.AgentChanged():
@@ -179,14 +198,14 @@ class AgentState:
             case ev.HistoryEdited():
                 self._edit_history(event)
             case ev.RunStarted():
-                self.in_run = True
+                self.in_run, self.last_text = True, ""
                 self._clear_error()
             case ev.RunFinished():
                 self.in_run, self.error, self.awaiting = False, event.error, set()
                 self.last_text = event.text or self.last_text
             case ev.Asked():
                 self.messages.append(user_turn(event.prompt, event.images))
-                self.in_turn, self.closing_text = True, None
+                self.in_turn, self.closing_text, self.last_text = True, None, ""
                 self._clear_error()
             case ev.WaitStarted():
                 self.awaiting.add(event.topic)
@@ -199,11 +218,13 @@ class AgentState:
 
     def _read_mail(self) -> None:
         self.running, self.in_turn, self.held = "model", True, False
-        self.closing_text = None
+        self.closing_text, self.interrupted = None, False
         if self.unseen:
             self.messages += self.unseen
             self.unseen = []
         if self.mail_to_read:
+            if any(message.role == "user" for message in self.inbox):
+                self.last_text = ""  # An older answer must not pass for the answer to this instruction.
             self.messages += map(as_turn, self.inbox)
             self.images.update((image.id, image) for message in self.inbox for image in message.attachments)
             self.turn_mail += self.inbox
@@ -239,6 +260,10 @@ class AgentState:
             self.compactions_since_reply += 1
             return
         self.compactions_since_reply = 0
+        if event.error is not None:
+            self.error = event.error
+            self._end_failed_ask()
+            return
         self._add_reply(event.reply)
         self.calls = {call.id: OpenCall(call) for call in event.reply.calls}
         self.call_ids.update(self.calls)
@@ -258,10 +283,12 @@ class AgentState:
     def _edit_history(self, event: ev.HistoryEdited) -> None:
         self.messages[event.start : event.stop] = event.messages
         self.call_ids.update(call.id for turn in event.messages for call in calls_of(turn))
-        self.compaction = None
+        self.compaction, self.interrupted = None, False
         if self.running:
             return
-        self.calls = {call.id: OpenCall(call) for call in event.calls}
+        # A call that the edit left alone keeps its question and its answer.
+        unchanged = {pending.call: pending for pending in self.calls.values()}
+        self.calls = {call.id: unchanged.get(call) or OpenCall(call) for call in event.calls}
         if self.calls:
             self.in_turn = True
         elif not self.awaits_answer:

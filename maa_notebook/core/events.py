@@ -16,7 +16,7 @@ StepKind = Literal["model", "tools", "compact"]
 ToolStatus = Literal["done", "failed", "denied", "timeout", "interrupted", "unknown"]
 RunStatus = Literal["ok", "error", "timeout"]
 PauseReason = Literal[
-    "user", "limit", "breakpoint", "stop_button", "superseded", "forked", "loaded", "missing", "log"
+    "user", "limit", "breakpoint", "stop_button", "superseded", "forked", "loaded", "missing", "log", "rule"
 ]
 Permission = Literal["allow", "deny"]
 Policy = Literal["ask", "allow", "deny"]
@@ -54,11 +54,13 @@ class Paused(Event, frozen=True):
 
 
 class Resumed(Event, frozen=True):
-    pass
+    keeps_mail_held: bool = False
 
 
 class Reopened(Event, frozen=True):
-    """The log goes on in a fork or after a load, with no running step, answer or breakpoint."""
+    """The log goes on in a fork or after a load, with no running step and no unused yes."""
+
+    keeps_breakpoints: bool = False
 
 
 class BreakpointSet(Event, frozen=True):
@@ -99,6 +101,7 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     system_prompt: str = ""
     tools: tuple[str, ...] = ()
     confirmable: tuple[str, ...] = ()
+    own_tools: tuple[str, ...] = ()  # another agent has a different function of the same name
     schemas: tuple[Json, ...] = ()
     peers: tuple[str, ...] | None = None
     topics: tuple[str, ...] = ()
@@ -166,6 +169,15 @@ class Retried(AgentEvent, frozen=True):
 class Interrupted(AgentEvent, frozen=True):
     text: str = ""
     reasoning: str = ""
+    calling: str = ""  # the tool calls that were being streamed
+
+
+class Suspended(AgentEvent, frozen=True):
+    """The running step goes back in the queue. A model call starts again, and a batch goes on."""
+
+    text: str = ""
+    reasoning: str = ""
+    calling: str = ""
 
 
 class CompactionRequested(AgentEvent, frozen=True):
@@ -240,6 +252,7 @@ class ModelCallFinished(AgentEvent, frozen=True):
     summarises: int = 0  # how many of the oldest messages this reply replaces
     rejection: str | None = None  # why it is not the structured output that was asked for
     last_try: bool = False
+    error: str | None = None  # why the reply, though paid for, is no answer
 
 
 class ModelCallFailed(AgentEvent, frozen=True):
@@ -247,6 +260,7 @@ class ModelCallFailed(AgentEvent, frozen=True):
     overflow: bool = False
     text: str = ""
     reasoning: str = ""
+    calling: str = ""
 
 
 # A tools step.

@@ -38,6 +38,8 @@ class Allowance:
 class State:
     settings: Settings = field(default_factory=Settings)
     agents: dict[str, AgentState] = field(default_factory=dict)
+    joined: dict[str, None] = field(default_factory=dict)  # every name ever, in the order of first joining
+    tool_names: set[str] = field(default_factory=set)  # of every tool that any agent has had
     roster_revision: int = 0
     messages: list[Message] = field(default_factory=list)
     pause: ev.Paused | None = None
@@ -85,7 +87,8 @@ class State:
                 self._deliver(event)
             case ev.AgentAdded():
                 agent = AgentState(event.agent, event.profile, event.usage, event.last_text)
-                self.agents[agent.name] = agent
+                self.agents[agent.name], self.joined[agent.name] = agent, None
+                self.tool_names.update(agent.profile.tools)
                 self.roster_revision += 1
                 self._place(agent)
             case ev.AgentRemoved():
@@ -101,14 +104,15 @@ class State:
                 self.orchestration = None
             case ev.Reopened():
                 self.confirmations.clear()
-                self.breakpoints.clear()
+                if not event.keeps_breakpoints:
+                    self.breakpoints.clear()
                 for agent in self.agents.values():
                     agent.reopen()
                     self._place(agent)
             case ev.Paused():
                 self.pause = event
             case ev.Resumed():
-                self._resume()
+                self._resume(event)
             case ev.SettingsChanged():
                 self.settings = msgspec.convert(
                     {**msgspec.structs.asdict(self.settings), **event.changes}, Settings
@@ -138,6 +142,12 @@ class State:
                 self.confirmations[event.id] = event
             case ev.ConfirmationAnswered():
                 del self.confirmations[event.id]
+            case ev.HistoryEdited():
+                for pending in agent.calls.values():
+                    if pending.asking is not None and pending.call not in event.calls:
+                        del self.confirmations[pending.asking]
+            case ev.AgentChanged():
+                self.tool_names.update(event.changes.get("tools", ()))
         agent.apply(event)
         self._place(agent)
 
@@ -162,12 +172,12 @@ class State:
         for agent in self.agents.values():
             agent.heard = {}
 
-    def _resume(self) -> None:
+    def _resume(self, event: ev.Resumed) -> None:
         if self.pause and self.pause.reason == "limit":
             self._grant()
         self.pause = None
         for agent in self.agents.values():
-            if agent.held:
+            if agent.held and not event.keeps_mail_held:
                 agent.held = False
                 self._place(agent)
 

@@ -126,10 +126,10 @@ class Agent(Participant):
         return None
 
     def retry(self) -> None:
-        """Repeat a failed call, or call the model again on a history that ends unanswered."""
+        """Repeat a failed or interrupted call, or call the model again on a history that ends unanswered."""
         with self._seat.log:
             scheduler, agent = self._in_environment("retry"), self._seat.state
-            if not agent.error and (agent.in_turn or not agent.awaits_answer):
+            if not (agent.error or agent.interrupted) and (agent.in_turn or not agent.awaits_answer):
                 raise StateError(
                     f"{agent.name} has no failed call to repeat. "
                     "To have its last reply written again, `del agent.messages[-1]` first."

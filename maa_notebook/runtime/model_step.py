@@ -108,10 +108,7 @@ class ModelStep:
                 text += " Press Compact or call `await agent.compact()` to summarise the older turns."
             elif overflow:
                 text += " agent.compact() cannot help here: shorten agent.messages, the prompt or the tools."
-            failure = ev.ModelCallFailed(
-                agent.name, text, curable, run.draft.text("text"), run.draft.text("reasoning")
-            )
-            run.record(failure, *follow_up)
+            run.record(ev.ModelCallFailed(agent.name, text, curable, *run.draft.partial_reply), *follow_up)
 
     def _cure_overflow(self) -> tuple[ev.CompactionRequested, ...]:
         agent = self._agent

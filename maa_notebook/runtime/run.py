@@ -43,6 +43,10 @@ class Draft:
     def text(self, kind: ChunkKind) -> str:
         return loggable("".join(self.pieces.get(kind, ())))
 
+    @property
+    def partial_reply(self) -> tuple[str, str, str]:
+        return self.text("text"), self.text("reasoning"), self.text("calling")
+
 
 class Run:
     """Records a step's events until the step ends or is abandoned, after which its task changes nothing."""
@@ -99,9 +103,8 @@ class Run:
         """End the agent's turn, with a history that every endpoint accepts."""
         with self.log:
             self.abandoned = True
-            text, reasoning = self.draft.text("text"), self.draft.text("reasoning")
             for call_id in list(self.agent.calls):
                 self.close_call(
                     call_id, Outcome("interrupted", "The call was interrupted before it gave a result.")
                 )
-            self.note(ev.Interrupted(self.agent.name, text, reasoning))
+            self.note(ev.Interrupted(self.agent.name, *self.draft.partial_reply))

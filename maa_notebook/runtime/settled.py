@@ -37,7 +37,7 @@ def at_rest(state: State) -> Settled:
     pause = state.pause
     if pause and pause.reason == "limit":
         return Settled("limit", limit_advice(state, pause))
-    if pause and pause.reason in ("missing", "log"):
+    if pause and pause.reason in ("missing", "log", "rule"):
         return Settled("paused", pause_cause(pause))
     if pause:
         return Settled("paused", f"{pause_cause(pause)} {_next_move(state)}")
@@ -78,6 +78,7 @@ def pause_cause(pause: Paused) -> str:
         "and settle() again.",
         "log": f"The log cannot be written ({pause.detail}). Nothing is lost: free some space or set "
         "env.log to another path, then env.resume().",
+        "rule": pause.detail,
     }[pause.reason]
 
 
