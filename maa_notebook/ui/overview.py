@@ -12,6 +12,7 @@ from ..core.frozen import Json
 from ..core.messages import Message
 from ..runs.notices import Notice
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from .variables import expression_for
 
 MOST_NEXT_STEPS = 20
 MOST_NOTICES = 50
@@ -28,6 +29,7 @@ def overview(env: MultiAgentEnvironment) -> Json:
         "agents": [_agent(agent, prices) for agent in agents],
         "events": len(log.events),
         "forks": [fork.name for fork in env.forks],
+        "variable": expression_for(env) if env.forks else None,
         "notices": list(map(_notice, env.notices[-MOST_NOTICES:])),
         "paused": pause is not None,
         "pause": pause and {"reason": pause.reason, "detail": pause.detail, "agent": pause.agent},

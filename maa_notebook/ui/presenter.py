@@ -50,7 +50,7 @@ class Presenter:
         self._scheduler = scheduler_of(env)
         self._log = log = self._scheduler.log
         with log:
-            self.state: Json = {**overview(env), "selected": None}
+            self.state: Json = {**overview(env), "selected": None, "requested_pane": None}
         self._transcript, self._inspector = Transcript(log.events, self._scheduler.runs), Inspector(log)
         self._branches = Branches(Presenter, env, send)
         self._home_loop = running_loop()
@@ -62,6 +62,7 @@ class Presenter:
         self._flush_due_on: asyncio.AbstractEventLoop | None = None
         self._on_change, self._on_due = weakly(self._changed), weakly(self._flush_when_due)
         self._stop_listening = [log.listen(kind, self._on_change) for kind in (Event, Forked)]
+        self._stop_listening.append(self._scheduler.desk.listen(self._on_change))
         self._stop_chunks: Unsubscribe | None = None
         self._closed = False
 
@@ -79,8 +80,10 @@ class Presenter:
             self._set_state(self.state)
 
     def select(self, agent: str | None) -> None:
+        """Have every view enlarge an agent's pane, or show the grid."""
         with self._log:
-            self._update_state({"selected": agent})
+            if agent != self.state["selected"]:
+                self._update_state({"selected": agent, "requested_pane": {"agent": agent}})
 
     def expect_view(self) -> None:
         """Count on a view to connect soon, so that confirmations wait for it."""
@@ -119,7 +122,7 @@ class Presenter:
                 self._branches.leave(command.view)
                 self.expect_view()
             case commands.Select():
-                self.select(self._if_present(command.agent))
+                self._update_state({"selected": self._if_present(command.agent), "requested_pane": None})
             case commands.Inspect():
                 inspection = self._inspector.inspect(self._env.agents[command.agent], command.request)
                 self._send({"type": "inspection", "view": command.view, **inspection})
@@ -187,7 +190,7 @@ class Presenter:
         loop = self._scheduler.loop or self._home_loop
         return loop if loop is not None and loop.is_running() else None
 
-    def _changed(self, _event: Event) -> None:
+    def _changed(self, _event: Event | None = None) -> None:
         loop = self._loop()
         if loop is None:
             self._flush()

@@ -31,6 +31,7 @@ class RoomWidget(anywidget.AnyWidget):
 
     name = _shown()
     agents = _shown()
+    joined = _shown()
     events = _shown()
     forks = _shown()
     notices = _shown()
@@ -41,6 +42,8 @@ class RoomWidget(anywidget.AnyWidget):
     budget = _shown()
     confirmations = _shown()
     permissions = _shown()
+    variable = _shown()
+    requested_pane = _shown()
     selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
 
     def __init__(self, env: MultiAgentEnvironment) -> None:

@@ -7,6 +7,8 @@ export interface State {
   events: number;
   /** The names of `env.forks`. */
   forks: string[];
+  /** How the user's code reaches a room that has forks, such as `env`, or null if no variable leads to it. */
+  variable: string | null;
   notices: Notice[];
   paused: boolean;
   /** Why the room is paused, or null while it is not. */
@@ -17,8 +19,10 @@ export interface State {
   budget: Budget;
   confirmations: Confirmation[];
   permissions: Permissions;
-  /** The enlarged agent, or null for all. */
+  /** The agent that was last enlarged in any view, or null for all. It is for Python to read. */
   selected: string | null;
+  /** What Python has set `selected` to, which every view follows. Null again once a view chooses. */
+  requested_pane: { agent: string | null } | null;
 }
 
 export type Status = "idle" | "waiting" | "generating" | "tool_calling" | "confirming" | "error";
@@ -97,6 +101,8 @@ export interface Breakpoint {
 export interface Budget {
   llm_calls: number;
   tokens: number;
+  /** What the whole run has used. */
+  total: { llm_calls: number; tokens: number };
   /** Of the whole run, or null without prices. */
   cost: number | null;
   limits: Record<LimitName | "concurrency", number | null>;

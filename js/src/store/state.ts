@@ -8,6 +8,7 @@ export const BLANK_STATE: State = {
   agents: [],
   events: 0,
   forks: [],
+  variable: null,
   notices: [],
   paused: false,
   pause: null,
@@ -16,12 +17,14 @@ export const BLANK_STATE: State = {
   budget: {
     llm_calls: 0,
     tokens: 0,
+    total: { llm_calls: 0, tokens: 0 },
     cost: null,
     limits: { llm_calls: null, depth: null, tool_rounds: null, tokens: null, concurrency: null },
   },
   confirmations: [],
   permissions: { policy: "ask", rules: [], confirmable: [] },
   selected: null,
+  requested_pane: null,
 };
 
 export const STATE_KEYS = Object.keys(BLANK_STATE) as (keyof State)[];
