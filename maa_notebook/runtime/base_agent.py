@@ -170,7 +170,7 @@ class BaseAgent(Participant):
                 raise StateError(f"{self.name} has no failed run to repeat. After a failed ask, ask again.")
             if scheduler.loop is None:
                 raise StateError("The environment is stopped. Call env.start_sync() first.")
-            scheduler.start_job(self._seat, job.task)
+            job.retry = scheduler.start_job(self._seat, job.task)
 
     def _follow(self, log: Log) -> None:
         super()._follow(log)

@@ -11,6 +11,7 @@ from ..core.messages import Message
 from ..core.names import PERSON
 from .bus import post
 from .clock import Alarm, Stopwatch
+from .job import Job
 from .loops import FAILURES
 from .results import Result, as_text
 
@@ -25,12 +26,20 @@ Until = Callable[[list[Result]], object]
 class Conductor:
     def __init__(self, scheduler: "Scheduler", timeout: float | None) -> None:
         self._scheduler, self._log, self._timeout = scheduler, scheduler.log, timeout
-        self.results: list[Result] = []
+        self._turns: list[tuple[Result, Job | None]] = []
         self.failure: BaseException | None = None
         self.done = False
         self.awaited = True
         self._watch, self._alarm = Stopwatch(), Alarm(scheduler.wake)
         self._cut_short: str | None = None
+
+    @property
+    def results(self) -> list[Result]:
+        """The results so far. A retry of a specialist's failed run takes that run's place."""
+        return [
+            replace(latest, round=result.round) if job and (latest := job.latest_result()) else result
+            for result, job in self._turns
+        ]
 
     def begin(self, script: Script, in_rounds: bool) -> None:
         """Call this in a transaction."""
@@ -97,7 +106,7 @@ class Conductor:
         ]
         for instruction in instructions:
             post(self._log, instruction)
-        self.results += yield from self._results_of(agents, task)
+        self._turns += yield from self._results_of(agents, task)
 
     def rounds(
         self, names: Sequence[str], task: object, rounds: int, until: Until | None, images: tuple[Image, ...]
@@ -112,18 +121,18 @@ class Conductor:
                     # Outside rounds, plain replies reach nobody, and send_message's description says so.
                     cue = f"It is your turn, {name} (round {number} of {rounds}). Your reply is passed on."
                     post(log, Message(PERSON, cue, name, "user"))
-                [result] = yield from self._results_of([agent], task)
-                self.results.append(replace(result, round=number))
+                [(result, job)] = yield from self._results_of([agent], task)
+                self._turns.append((replace(result, round=number), job))
                 if self._cut_short:
                     return
                 if result.text.strip() and name in state.agents:
                     post(log, Message(name, result.text, quiet=True))
-                if until is not None and until(list(self.results)):
+                if until is not None and until(self.results):
                     return
 
     def _results_of(
         self, agents: list[AgentState], task: object
-    ) -> Generator[Callable[[], bool], bool, list[Result]]:
+    ) -> Generator[Callable[[], bool], bool, list[tuple[Result, Job | None]]]:
         scheduler, state = self._scheduler, self._log.state
         seats = {agent.name: scheduler.seats[agent.name] for agent in agents}
         jobs = {
@@ -150,4 +159,4 @@ class Conductor:
                 results.append(Result(agent.name, "ok", seats[agent.name].closing_value(agent.closing_text)))
             else:
                 results.append(Result(agent.name, "error", error=agent.error or "It was interrupted."))
-        return results
+        return [(result, jobs.get(result.agent)) for result in results]

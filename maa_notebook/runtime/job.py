@@ -26,6 +26,7 @@ class Job:
     def __init__(self, seat: Seat, task: object) -> None:
         self.seat, self.task, self._log, self._name = seat, task, seat.log, seat.state.name
         self.result: Result | None = None
+        self.retry: Job | None = None  # the job that repeats this one after a failure
         self.failed_waits: dict[str, str] = {}  # why, by topic
         self._runner: asyncio.Task[None] | None = None
         self._on_thread = False
@@ -47,6 +48,10 @@ class Job:
             self._on_thread = True
             work = (self._run_sync, function, loop)
             threading.Thread(target=context.run, args=work, name=f"agent {self._name}", daemon=True).start()
+
+    def latest_result(self) -> Result | None:
+        """Return the result of the last retry that has ended, or else this job's own."""
+        return (self.retry and self.retry.latest_result()) or self.result
 
     def abandon(self, status: ev.RunStatus, why: str) -> None:
         if self._on_thread:
