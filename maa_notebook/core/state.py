@@ -44,6 +44,7 @@ class State:
     messages: list[Message] = field(default_factory=list)
     pause: ev.Paused | None = None
     allowance: Allowance = field(default_factory=Allowance)
+    llm_calls: int = 0  # over the whole run
     spent: dict[str, Usage] = field(default_factory=dict)  # by model, over the whole run
     queue: StepQueue = field(default_factory=StepQueue)
     running: set[str] = field(default_factory=set)
@@ -130,6 +131,7 @@ class State:
         agent = self.agents[event.agent]
         match event:
             case ev.ModelCallStarted():
+                self.llm_calls += 1
                 self.allowance.llm_calls += 1
                 agent.calling = agent.profile.model
             case ev.ModelCallFinished():
