@@ -1,66 +1,97 @@
 """Turn what a tool returns into what its model is told."""
 
-import dataclasses
+import inspect
 import sys
+from collections.abc import AsyncIterator
 from typing import Any
 
+from ..core.errors import MaaError, describe
 from ..core.images import Image, check_count
-from ..core.text import checked_text
-from .attachments import as_image, figure_of, is_a
+from ..core.secrets import loggable
+from ..core.text import LONGEST_TEXT, checked_text, clip
+from .attachments import as_image, figure_of
+from .exact_text import Portion, TextWriter
 
-MOST_TABLE_CELLS = 5_000
+Result = tuple[str, tuple[Image, ...]]
+_OTHER_THREAD = (
+    " A sync tool runs on a new thread for each call. Open the connection inside the tool, pass it "
+    "check_same_thread=False, or define the tool with `async def`."
+)
 
 
-def result_of(value: object) -> tuple[str, tuple[Image, ...]]:
-    """Return the text and the images of a tool's return value, which may be a list that mixes both."""
-    parts = _with_each_figure_once(value if isinstance(value, list | tuple) else [value])
-    found = [as_image(part) for part in parts]
-    if not any(found):
-        return _result_text(value), ()
-    _close_figures(parts)
-    lines = (
-        _result_text(part) if image is None else f"[Image {image.id}, shown after the results]"
-        for part, image in zip(parts, found, strict=True)
+def result_of(value: object) -> Result:
+    """Return the text and the images of a tool's return value. An iterator is read, so this may raise."""
+    if type(value) is str:
+        return _checked(value), ()
+    pictures = _Pictures()
+    writer = TextWriter(pictures.label)
+    if isinstance(value, list | tuple) and any(map(pictures.label, value)):
+        # `plt.plot` returns a line for each series, and `plt.subplots` a figure beside its axes.
+        parts = {figure_of(part) or number: part for number, part in enumerate(value)}
+        return pictures.beside("\n".join(_checked(writer.text(part)) for part in parts.values()))
+    return pictures.beside(writer.text(value))
+
+
+def needs_loop(value: object) -> bool:
+    """Whether a tool's return value is one for `awaited_result_of`."""
+    return not isinstance(value, str | int) and (
+        inspect.isawaitable(value) or isinstance(value, AsyncIterator)
     )
-    return _result_text("\n".join(lines)), check_count(tuple(filter(None, found)))
 
 
-def _with_each_figure_once(parts: list[Any] | tuple[Any, ...]) -> list[Any]:
-    """`plt.plot` returns a line for each series, and `plt.subplots` a figure beside its axes."""
-    figures = map(figure_of, parts)
-    return list({figure or n: figure or parts[n] for n, figure in enumerate(figures)}.values())
+async def awaited_result_of(value: Any) -> Result:
+    """Like `result_of`, for a value that may have to be awaited or read with `async for`."""
+    while needs_loop(value):
+        if not isinstance(value, AsyncIterator):
+            value = await value
+            continue
+        pictures = _Pictures()
+        writer = TextWriter(pictures.label)
+        portion = Portion(writer)
+        async for item in value:
+            if not portion.add(item):
+                break
+        return pictures.beside(writer.text(portion.items))
+    return result_of(value)
 
 
-def _close_figures(parts: list[Any]) -> None:
-    """Or else pyplot's next plot is drawn over this one, and a notebook shows it under some other cell."""
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        for figure in filter(figure_of, parts):
-            pyplot.close(figure)
+def failure_text(error: BaseException) -> str:
+    """Return what a model is told of a call that raised."""
+    opening = "Error: " if isinstance(error, MaaError) else "Error: The tool raised "
+    text = clip(loggable(describe(error)), LONGEST_TEXT)
+    return opening + text + (_OTHER_THREAD if "can only be used in that same thread" in text else "")
 
 
-def _result_text(value: object) -> str:
-    """Endpoints refuse an empty result."""
-    import pydantic
-    import pydantic_core
+class _Pictures:
+    """The images of one result. Its text has a label in the place of each."""
 
-    if isinstance(value, dict | list | tuple | pydantic.BaseModel) or dataclasses.is_dataclass(value):
-        value = pydantic_core.to_json(value, fallback=_for_json).decode()
-    text = "" if value is None else checked_text(_text(value), "The tool ran, but its result")
-    return text if text.strip() else "The tool returned nothing."
+    def __init__(self) -> None:
+        # By the identity of what each was made from, which is kept so that no other object gets its id.
+        self._found: dict[int, tuple[object, Image]] = {}
+
+    def label(self, value: object) -> str | None:
+        if isinstance(value, str | int | float | dict | list | None):
+            return None
+        source = (figure := figure_of(value)) or value
+        if id(source) not in self._found:
+            if (image := as_image(source)) is None:
+                return None
+            self._found[id(source)] = source, image
+            # Or else pyplot's next plot is drawn over this one, and a notebook shows it under another cell.
+            if figure and (pyplot := sys.modules.get("matplotlib.pyplot")):
+                pyplot.close(figure)
+            check_count(self._images())
+        return f"[Image {self._found[id(source)][1].id}, shown after the results]"
+
+    def beside(self, text: str) -> Result:
+        return _checked(text), self._images()
+
+    def _images(self) -> tuple[Image, ...]:
+        return tuple(image for _, image in self._found.values())
 
 
-def _for_json(value: Any) -> Any:
-    is_numpy = is_a(value, "numpy", "generic") or is_a(value, "numpy", "ndarray")
-    if is_numpy and value.dtype.kind in "biuf" and value.itemsize <= 8 and value.size <= MOST_TABLE_CELLS:
-        return value.tolist()
-    return _text(value)
-
-
-def _text(value: Any) -> str:
-    """`str` fits a table to a screen: it leaves out rows and columns, and cuts long cells."""
-    if not (is_a(value, "pandas", "DataFrame") or is_a(value, "pandas", "Series")):
-        return str(value)
-    if value.size <= MOST_TABLE_CELLS:
-        is_series = value.ndim == 1  # whose own to_string still cuts long cells
-        return str((value.to_frame() if is_series else value).to_string(header=not is_series))
-    return f"{value}\n[Only a part is shown, as the table has over {MOST_TABLE_CELLS:,} cells. Ask for less.]"
+def _checked(text: str) -> str:
+    if not text.isascii():
+        text = text.encode(errors="backslashreplace").decode()  # a file name that is not UTF-8, say
+    text = checked_text(text, "The tool ran, but its result")
+    return text if text.strip() else "The tool returned nothing."  # Endpoints refuse an empty result.
