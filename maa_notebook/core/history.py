@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -10,23 +11,37 @@ from .errors import UsageError
 from .frozen import FrozenDict, FrozenList, Json, freeze
 from .replies import REASONING_STATE, Reply, ToolCall
 
+UNREADABLE = (msgspec.DecodeError, RecursionError, UnicodeError)
 _decode_object = msgspec.json.Decoder(Json).decode
 
 
 def parse_arguments(text: str) -> Json:
+    return _read_arguments(text)[1]
+
+
+def object_text(text: str) -> str:
+    """Return a call's arguments as the text of one JSON object, or raise `UsageError`."""
+    return _read_arguments(text)[0]
+
+
+def _read_arguments(text: str) -> tuple[str, Json]:
     try:
-        return _decode_object(text)
-    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        return text, _decode_object(text)
+    except UNREADABLE as error:
+        with suppress(*UNREADABLE):
+            # Some models encode their arguments twice, or write null for none.
+            inner = msgspec.json.decode(text, type=str | None)
+            return ("{}", {}) if inner is None else (inner, _decode_object(inner))
         raise UsageError(f"The arguments must be one JSON object ({error}).") from None
 
 
 def as_replayed(call: ToolCall) -> ToolCall:
     """Strict servers refuse a history whose arguments are not an object."""
     try:
-        parse_arguments(call.arguments)
+        text = object_text(call.arguments)
     except UsageError:
-        return ToolCall(call.id, call.name, "{}")
-    return call
+        text = "{}"
+    return call if text is call.arguments else ToolCall(call.id, call.name, text)
 
 
 def assistant_turn(reply: Reply) -> Json:

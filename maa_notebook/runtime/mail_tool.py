@@ -1,5 +1,7 @@
 """`send_message`, the tool that every agent has."""
 
+from contextlib import suppress
+
 import msgspec
 
 from ..core import routing
@@ -13,6 +15,7 @@ from ..core.names import unknown_name
 from ..core.replies import ToolCall
 from ..core.state import State
 from ..core.text import listing
+from .arguments import mend
 from .tools import SEND_MESSAGE
 
 # Some endpoints cap the size of an enum, and the description lists the names anyway.
@@ -57,14 +60,21 @@ def schema(sender: AgentState, has_images: bool, reach: list[str]) -> Json:
     )
 
 
-def send(state: State, sender: str, call: ToolCall) -> MessageSent:
-    """Return the event that delivers the message and answers the call, or raise `UsageError`."""
+def _read(text: str) -> _Arguments:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(text, type=_Arguments)
+    schema = msgspec.json.schema_components([_Arguments])[1][_Arguments.__name__]
     try:
-        arguments = msgspec.json.decode(call.arguments, type=_Arguments)
+        return msgspec.json.decode(mend(text, schema, schema["properties"]), type=_Arguments)
     except msgspec.DecodeError as error:
         raise UsageError(
             f"Bad arguments for {SEND_MESSAGE}. {error}. It takes: content, recipient."
         ) from None
+
+
+def send(state: State, sender: str, call: ToolCall) -> MessageSent:
+    """Return the event that delivers the message and answers the call, or raise `UsageError`."""
+    arguments = _read(call.arguments)
     seen = state.agents[sender].images
     names = dict.fromkeys(arguments.attachments or ())
     if unknown := next((name for name in names if name not in seen), None):

@@ -1,64 +1,115 @@
 """What a model may pass to a tool: a JSON schema and a validator, from a signature or as given."""
 
-import functools
 import inspect
-import itertools
+import json
+import math
+import sys
+import threading
+import typing
 import warnings
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
-import docstring_parser
 import pydantic
+import pydantic_core
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, PydanticJsonSchemaWarning
 
 from ..core.errors import DefinitionError, UsageError, describe
 from ..core.frozen import Json
-from ..core.history import parse_arguments
+from ..core.history import object_text, parse_arguments
 from ..core.text import clip
+from . import callables
+from .arguments import mend
+from .callables import Function
+from .docstrings import split_docstring
 
 Arguments = tuple[list[Any], dict[str, Any]]
+Problem = tuple[Sequence[object], str]  # where, and what is wrong there
 _CONFIG = pydantic.ConfigDict(extra="forbid")
 _MOST_PROBLEMS = 10
+_typed_dict_lock = threading.RLock()
 
 
-class _WithoutTitles(GenerateJsonSchema):
+class _ToolSchema(GenerateJsonSchema):
     def field_title_should_be_set(self, _schema: object) -> bool:
         return False  # A title repeats the name, at a price in tokens.
 
+    def encode_default(self, dft: Any) -> Any:
+        """Leave out a default that JSON cannot state, such as `math.inf`, or states anew in each process."""
+        # Encoding may hide an infinity as null, or bring out one that was inside an object.
+        if _is_unstable(dft) or _is_unstable(encoded := super().encode_default(dft)):
+            raise pydantic_core.PydanticSerializationError("This default has no one form in JSON.")
+        return encoded
 
-class Signature:
+
+class _Validator:
+    """Checks a model's arguments. Those that miss the schema get a second reading before they are refused."""
+
+    description: str
+    schema: Json
+    classes: Collection[type] = ()  # those whose definitions went into the schema
+    _name: str
+
+    def bind(self, arguments: str) -> Arguments:
+        """Validate a JSON object, and return it as positional and keyword arguments."""
+        return self._read(arguments)[1]
+
+    def mended(self, arguments: str) -> str:
+        """Return the JSON object that `bind` takes `arguments` to mean."""
+        return object_text(self._read(arguments)[0])
+
+    def _read(self, text: str) -> tuple[str, Arguments]:
+        bound, problems = self._check(text)
+        while problems:
+            at_fault = {path[0] for path, _ in problems if path}
+            if (mended := mend(text, self.schema, at_fault)) == text:
+                break
+            text = mended
+            bound, problems = self._check(text)
+        if problems:
+            names = ", ".join(self.schema["properties"]) or "no arguments"
+            raise UsageError(f"Bad arguments for {self._name}. {_in_words(problems)}. It takes: {names}.")
+        return text, bound
+
+    def _check(self, text: str) -> tuple[Arguments, list[Problem]]:
+        raise NotImplementedError
+
+
+class Signature(_Validator):
     """What a model may pass to a function. Holds no reference to the function."""
 
-    def __init__(self, name: str, function: Callable[..., Any], doc: str) -> None:
-        parsed = docstring_parser.parse(doc)
-        self.description = (parsed.description or "").strip()
+    def __init__(self, name: str, function: Function) -> None:
         self._name = name
+        parameters = _open_parameters(name, function)
+        self.classes = _classes_in(parameter.annotation for parameter in parameters)
+        self.description, notes = _descriptions(function, parameters)
         # Fields are numbered, since a parameter may be called "json" or "_x", which pydantic reserves.
-        self._parameters = {
-            f"p{i}": parameter for i, parameter in enumerate(_open_parameters(name, function))
-        }
-        notes = {parameter.arg_name: parameter.description for parameter in parsed.params}
+        self._parameters = {f"p{i}": parameter for i, parameter in enumerate(parameters)}
         fields: Json = {key: _field(p, notes.get(p.name)) for key, p in self._parameters.items()}
         try:
-            self._model: type[pydantic.BaseModel] = pydantic.create_model(name, __config__=_CONFIG, **fields)
-            with warnings.catch_warnings(action="ignore", category=PydanticJsonSchemaWarning):
-                self.schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
-        except (pydantic.PydanticUserError, TypeError) as error:
+            with (
+                any_typed_dict(),
+                warnings.catch_warnings(action="ignore", category=PydanticJsonSchemaWarning),
+            ):
+                model = pydantic.create_model(name, __config__=_CONFIG, **fields)
+                schema = model.model_json_schema(schema_generator=_ToolSchema)
+        except (pydantic.PydanticUserError, TypeError, NameError) as error:
             raise DefinitionError(
                 f"The tool {name} has a parameter that is not JSON: {str(error).split('. ')[0]}. "
                 "Use str, int, float, bool, list, dict, Literal, a dataclass or a pydantic model."
             ) from None
-        del self.schema["title"]
+        self._validate = model.model_validate_json
+        del schema["title"]
+        # A log keeps an infinity as null, and the same code must give the same schema in a replay.
+        self.schema = json.loads(json.dumps(schema), parse_constant=lambda _: None)
 
-    def bind(self, arguments: str) -> Arguments:
-        """Validate a JSON object, and return it as positional and keyword arguments."""
+    def _check(self, text: str) -> tuple[Arguments, list[Problem]]:
         try:
-            values = self._model.model_validate_json(arguments)
+            values = self._validate(text)
         except pydantic.ValidationError as error:
-            names = (parameter.name for parameter in self._parameters.values())
-            raise _bad_arguments(self._name, problems_of(error), names) from None
+            return ([], {}), _problems(error)
         args, kwargs = [], {}
         for key, parameter in self._parameters.items():
             # pydantic copies a mutable default, where the function means the object itself.
@@ -68,17 +119,18 @@ class Signature:
                 args.append(value)
             else:
                 kwargs[parameter.name] = value
-        return args, kwargs
+        return (args, kwargs), []
 
 
-class GivenSchema:
+class GivenSchema(_Validator):
     """Like `Signature`, for a tool that brings its own JSON schema."""
 
-    def __init__(self, name: str, function: Callable[..., Any], doc: str, parameters: Json) -> None:
+    def __init__(self, name: str, function: Function, parameters: Json) -> None:
         import jsonschema
         import referencing
 
-        self.description, self._name, self._fixed = doc, name, _fixed_names(function)
+        self.description, self._name = callables.doc_of(function), name
+        self._fixed = callables.fixed_keywords(function)
         # Endpoints demand "properties", and some refuse "$schema".
         self.schema = {key: value for key, value in parameters.items() if key != "$schema"}
         known = parameters.get("properties") or {}
@@ -91,58 +143,83 @@ class GivenSchema:
         # The default registry would download whatever address a "$ref" names.
         self._validator = dialect(self.schema, registry=referencing.Registry())
 
-    def bind(self, arguments: str) -> Arguments:
-        values = parse_arguments(arguments)
-        problems = [_problem([key], "it cannot be set") for key in self._fixed if key in values]
+    def _check(self, text: str) -> tuple[Arguments, list[Problem]]:
+        values = parse_arguments(text)
+        problems: list[Problem] = [([key], "it cannot be set") for key in self._fixed if key in values]
         # What Python cannot check, such as a pattern in JavaScript's syntax, is left to the schema's owner.
         with suppress(Exception):
-            for error in itertools.islice(self._validator.iter_errors(values), _MOST_PROBLEMS):
-                problems.append(_problem(error.path, clip(error.message, 300)))
-        if problems:
-            raise _bad_arguments(self._name, "; ".join(problems), self.schema["properties"])
-        return [], values
+            for found in self._validator.iter_errors(values):
+                problems.append((found.path, clip(found.message, 300)))
+        return ([], values), problems
+
+
+@contextmanager
+def any_typed_dict() -> Iterator[None]:
+    """Let pydantic take a `typing.TypedDict` on Python 3.11.
+
+    It refuses one there only because it cannot find the validators that such a class inherits.
+    """
+    if sys.version_info >= (3, 12):
+        yield
+        return
+    from pydantic._internal import _generate_schema as internals
+
+    with _typed_dict_lock:
+        before, internals._SUPPORTS_TYPEDDICT = internals._SUPPORTS_TYPEDDICT, True
+        try:
+            yield
+        finally:
+            internals._SUPPORTS_TYPEDDICT = before
 
 
 def problems_of(error: pydantic.ValidationError) -> str:
-    return "; ".join(_problem(found["loc"], found["msg"]) for found in error.errors()[:_MOST_PROBLEMS])
+    return _in_words(_problems(error))
 
 
-def _problem(path: Iterable[object], message: str) -> str:
-    return f"{clip('.'.join(map(str, path)))}: {message}".removeprefix(": ")
+def _problems(error: pydantic.ValidationError) -> list[Problem]:
+    return [(found["loc"], found["msg"]) for found in error.errors()]
 
 
-def _bad_arguments(tool: str, problems: str, names: Iterable[str]) -> UsageError:
-    return UsageError(
-        f"Bad arguments for {tool}. {problems}. It takes: {', '.join(names) or 'no arguments'}."
+def _in_words(problems: list[Problem]) -> str:
+    return "; ".join(
+        f"{clip('.'.join(map(str, path)))}: {message}".removeprefix(": ")
+        for path, message in problems[:_MOST_PROBLEMS]
     )
 
 
-def _fixed_names(function: Callable[..., Any]) -> Collection[str]:
-    """What a partial has fixed is not the model's to see or change."""
-    if not isinstance(function, functools.partial):
-        return ()
-    return (*function.keywords, *_fixed_names(function.func))
-
-
-def _open_parameters(name: str, function: Callable[..., Any]) -> list[inspect.Parameter]:
+def _open_parameters(name: str, function: Function) -> list[inspect.Parameter]:
     try:
-        parameters = inspect.signature(function, eval_str=True).parameters.values()
-    except (NameError, ValueError) as error:
+        parameters = [callables.resolved(p, function) for p in callables.parameters_of(function)]
+    except Exception as error:  # An annotation may be any expression.
         raise DefinitionError(
             f"The signature of the tool {name} cannot be read ({describe(error)}). "
             "Write it as a Python function whose types are defined at the top level."
         ) from None
-    fixed = _fixed_names(function)
-    open_parameters = [parameter for parameter in parameters if parameter.name not in fixed]
-    for parameter in open_parameters:
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+    for parameter in parameters:
+        if callables.is_variadic(parameter):
             raise DefinitionError(f"The tool {name} takes {parameter}. Name and type each parameter instead.")
         if parameter.annotation is parameter.empty:
             raise DefinitionError(
                 f"The parameter {parameter.name!r} of the tool {name} has no type, so a model cannot know "
                 f"what to pass. Add a type annotation, such as `{parameter.name}: str`."
             )
-    return open_parameters
+    return parameters
+
+
+def _descriptions(function: Function, parameters: list[inspect.Parameter]) -> tuple[str, dict[str, str]]:
+    """Return the tool's description and its parameters'. What is said of a hidden parameter is left out."""
+    *_, innermost = callables.layers(function)
+    names = {parameter.name for parameter in [*parameters, *callables.declared_parameters(innermost)]}
+    annotated: dict[str, str] = {}
+    for parameter in parameters:
+        extras = getattr(parameter.annotation, "__metadata__", ())
+        if any(isinstance(extra, FieldInfo) and extra.description for extra in (*extras, parameter.default)):
+            names.remove(parameter.name)  # It has a description, so what the docstring adds stays there.
+        elif texts := [extra for extra in extras if isinstance(extra, str)]:
+            names.remove(parameter.name)
+            annotated[parameter.name] = "\n".join(texts)
+    description, notes = split_docstring(callables.doc_of(function), names)
+    return description, notes | annotated
 
 
 def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
@@ -153,3 +230,28 @@ def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
     )
     default = ... if parameter.default is parameter.empty else parameter.default
     return Annotated[parameter.annotation, field], default
+
+
+def _classes_in(annotations: Iterable[Any]) -> set[type]:
+    """Return the classes that these types are made of, and those of their fields."""
+    found: set[type] = set()
+    waiting = list(annotations)
+    for annotation in waiting:
+        waiting += typing.get_args(annotation)
+        is_class = isinstance(annotation, type) and annotation.__module__ != "builtins"
+        if is_class and annotation not in found:
+            found.add(annotation)
+            with suppress(Exception):  # If that matters, pydantic says so.
+                waiting += typing.get_type_hints(annotation).values()
+    return found
+
+
+def _is_unstable(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_is_unstable, value.values()))
+    if isinstance(value, list | tuple):
+        return any(map(_is_unstable, value))
+    if isinstance(value, float):
+        return not math.isfinite(value)
+    # A set has another order in each process, and an iterator would be used up.
+    return (isinstance(value, set | frozenset) and len(value) > 1) or isinstance(value, Iterator)

@@ -1,17 +1,21 @@
 """Make tools of plain functions."""
 
-import functools
+import enum
 import inspect
+import operator
 import re
 import weakref
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 from ..core.errors import DefinitionError, UsageError
 from ..core.frozen import Json, for_log
 from ..core.spelling import checks_keywords
+from . import callables
+from .callables import name_of as name_of
+from .callables import same_function as same_function
 
 if TYPE_CHECKING:
     from .signatures import GivenSchema, Signature
@@ -27,27 +31,41 @@ class Options(NamedTuple):
     timeout: float | None = 60
 
 
+class _Default(enum.Enum):
+    UNCHANGED = "unchanged"
+
+
+UNCHANGED = _Default.UNCHANGED
+Timeout = float | _Default | None
+
+
 @overload
-def tool(require_confirmation: bool | None = None, timeout: float | None = 60) -> Callable[[F], F]: ...
+def tool(require_confirmation: bool | None = None, timeout: Timeout = UNCHANGED) -> Callable[[F], F]: ...
 @overload
-def tool(require_confirmation: F, timeout: float | None = 60) -> F: ...
+def tool(require_confirmation: F, timeout: Timeout = UNCHANGED) -> F: ...
 @checks_keywords
-def tool(require_confirmation: Any = None, timeout: float | None = 60) -> Any:
+def tool(require_confirmation: Any = None, timeout: Timeout = UNCHANGED) -> Any:
     """Give a tool its options. Any typed function is a tool without this, and stays callable with it.
 
+    An option that you leave out stays as the function had it. The function itself does not change, so it
+    can be another agent's tool with other options.
+
     Args:
-        require_confirmation: run only after a yes. Off, unless the function needed confirmation already.
-        timeout: seconds, counted from that yes. `None` waits for ever.
+        require_confirmation: run only after a yes. Off at first.
+        timeout: seconds, counted from that yes. 60 at first, and `None` waits for ever.
     """
     if callable(require_confirmation):
         return tool(timeout=timeout)(require_confirmation)
     if not isinstance(require_confirmation, bool | None):
         raise DefinitionError(f"require_confirmation must be True or False, not {require_confirmation!r}.")
+    given: Json = {} if require_confirmation is None else {"require_confirmation": require_confirmation}
+    if timeout is not UNCHANGED:
+        given["timeout"] = checked_seconds(timeout, "timeout")
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        inherited = _options_of(function).require_confirmation
-        confirm = inherited if require_confirmation is None else require_confirmation
-        return _with_options(function, Options(confirm, timeout))
+        wrapper = callables.wrap(function)
+        vars(wrapper)["tool_options"] = given
+        return wrapper
 
     return decorate
 
@@ -62,7 +80,7 @@ def tool_from_schema(
 
     call.__name__ = call.__qualname__ = name
     call.__doc__ = description
-    vars(call)["tool_parameters"] = parameters  # where `functools.wraps` carries it along
+    vars(call)["tool_parameters"] = parameters
     return call
 
 
@@ -74,42 +92,13 @@ def checked_seconds(seconds: object, what: str) -> float | None:
     return None if seconds == float("inf") else float(seconds)
 
 
-def _with_options(function: Callable[..., Any], options: Options) -> Callable[..., Any]:
-    """Wrap `function`, so that it can be another agent's tool with other options."""
-    options = options._replace(timeout=checked_seconds(options.timeout, "timeout"))
-    wrapper: Callable[..., Any]
-    if isinstance(function, functools.partial):
-        wrapper = functools.partial(function.func, *function.args, **function.keywords)
-    else:
-
-        def call(*args: Any, **kwargs: Any) -> Any:
-            return function(*args, **kwargs)
-
-        async def call_async(*args: Any, **kwargs: Any) -> Any:
-            return await function(*args, **kwargs)
-
-        wrapper = functools.wraps(function)(call_async if inspect.iscoroutinefunction(function) else call)
-        wrapper.__name__ = name_of(function)
-    vars(wrapper)["tool_options"] = options
-    return wrapper
-
-
 def _options_of(function: Callable[..., Any]) -> Options:
-    # A partial of a tool that needs confirmation needs it too, and so does an object whose __call__ does.
-    if isinstance(function, functools.partial):
-        inherited = _options_of(function.func)
-    else:
-        inherited = getattr(type(function).__call__, "tool_options", Options())
-    return getattr(function, "tool_options", inherited)
-
-
-def _innermost(function: Callable[..., Any]) -> Callable[..., Any]:
-    return _innermost(function.func) if isinstance(function, functools.partial) else function
-
-
-def name_of(function: Callable[..., Any]) -> str:
-    inner = _innermost(function)
-    return str(getattr(function, "__name__", None) or getattr(inner, "__name__", type(inner).__name__))
+    """Each option is as the outermost `tool(...)` that names it says."""
+    given: Json = {}
+    for layer in callables.layers(function):
+        for holder in (layer, type(layer).__call__):
+            given = getattr(holder, "tool_options", {}) | given
+    return Options(**given)
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +109,7 @@ class Tool:
     schema: Json
     options: Options
     is_async: bool
+    made_from: list[object] = field(repr=False, compare=False)  # which %autoreload replaces in place
 
 
 def toolbox(functions: object) -> dict[str, Tool]:
@@ -129,44 +119,71 @@ def toolbox(functions: object) -> dict[str, Tool]:
     for function in functions:
         made = _make_tool(function)
         if made.name in tools or made.name == SEND_MESSAGE:
-            cure = "Give its server a prefix=" if hasattr(function, "tool_parameters") else "Rename one"
+            cure = "Give its server a prefix=" if _given_schema(function) is not None else "Rename one"
             raise UsageError(f"The agent already has a tool called {made.name}. {cure}, or leave it out.")
         tools[made.name] = made
     return tools
 
 
-_signatures: "weakref.WeakKeyDictionary[Any, Signature | GivenSchema]" = weakref.WeakKeyDictionary()
+def refreshed(tools: dict[str, Tool]) -> dict[str, Tool]:
+    """Return `tools` itself or, if a function was edited in place since, the tools as they are now."""
+    if all(_is_current(made.function, made.signature, made.made_from) for made in tools.values()):
+        return tools
+    return toolbox([made.function for made in tools.values()])
+
+
+def _parts(function: Callable[..., Any], signature: "Signature | GivenSchema") -> list[object]:
+    parts = callables.definition_of(function)
+    for cls in signature.classes:
+        parts += vars(cls).values()
+    return parts
+
+
+def _is_current(
+    function: Callable[..., Any], signature: "Signature | GivenSchema", parts: list[object]
+) -> bool:
+    now = _parts(function, signature)
+    return len(now) == len(parts) and all(map(operator.is_, now, parts))
 
 
 def _make_tool(function: Any) -> Tool:
-    from .signatures import GivenSchema, Signature  # loads pydantic
-
     if not callable(function):
         raise DefinitionError(f"A tool must be a function, not {type(function).__name__}. Pass it uncalled.")
-    name, inner = name_of(function), _innermost(function)
+    name = name_of(function)
     if NOT_IN_A_NAME.search(name) or not 0 < len(name) <= LONGEST_NAME:
         raise DefinitionError(
             f"Endpoints refuse the tool name {name!r}. Define it with `def`, and name it with up to 64 ASCII "
             "letters, digits and underscores."
         )
-    unwrapped = inspect.unwrap(inner)
-    if inspect.isgeneratorfunction(unwrapped) or inspect.isasyncgenfunction(unwrapped):
+    if callables.is_generator(function):
         raise DefinitionError(f"The tool {name} is a generator. Return its result instead of yielding it.")
+    signature, parts = _signature_of(function, name)
+    schema = function_schema(name, signature.description or name, signature.schema)
+    return Tool(function, name, signature, schema, _options_of(function), callables.is_async(function), parts)
+
+
+_Known = tuple["Signature | GivenSchema", list[object]]
+_signatures: "weakref.WeakKeyDictionary[Any, _Known]" = weakref.WeakKeyDictionary()
+
+
+def _signature_of(function: Callable[..., Any], name: str) -> _Known:
+    from .signatures import GivenSchema, Signature  # loads pydantic
+
     # Many agents share one function, and building its validator takes milliseconds.
     shareable = inspect.isfunction(function)
-    signature = _signatures.get(function) if shareable else None
-    if signature is None:
-        doc, parameters = inspect.getdoc(inner) or "", getattr(inner, "tool_parameters", None)
-        if parameters is None:
-            signature = Signature(name, function, doc)
-        else:
-            signature = GivenSchema(name, function, doc, parameters)
-        if shareable:
-            _signatures[function] = signature
-    schema = function_schema(name, signature.description or name, signature.schema)
-    return Tool(
-        function, name, signature, schema, _options_of(function), inspect.iscoroutinefunction(function)
-    )
+    if shareable and (known := _signatures.get(function)) and _is_current(function, *known):
+        return known
+    parameters = _given_schema(function)
+    signature = Signature(name, function) if parameters is None else GivenSchema(name, function, parameters)
+    known = signature, _parts(function, signature)
+    if shareable:
+        _signatures[function] = known
+    return known
+
+
+def _given_schema(function: Callable[..., Any]) -> Json | None:
+    *_, innermost = callables.layers(function)
+    return getattr(innermost, "tool_parameters", None)
 
 
 def function_schema(name: str, description: str, parameters: Json) -> Json:
