@@ -129,11 +129,11 @@ export class FakePython implements Transport {
     return this.commands[0]?.view ?? "";
   }
 
-  /** The commands of one type, without their view. */
+  /** The commands of one type, without their view or an instruction's id. */
   received(type: Action["type"]): object[] {
     return this.commands
       .filter((command) => command.type === type)
-      .map(({ type: _, view: __, ...rest }) => rest);
+      .map(({ type: _, view: __, ...rest }) => (type === "instruct" ? { ...rest, id: undefined } : rest));
   }
 
   emit(update: Update): void {

@@ -28,6 +28,7 @@ class Bye(Command):
 
 
 class Ping(Command):
+    number: int
     unconfirmed: tuple[int, ...] = ()  # ids of this view's instructions
 
 

@@ -87,12 +87,13 @@ class Inspector:
                 past.requests.append(event)
                 past.calls[-1].patches = len(past.requests)
             case ev.ModelCallFinished(reply=reply):
-                call = past.end_call(event, "done" if reply.finish == "stop" else reply.finish)
+                status = "done" if reply.finish == "stop" else reply.finish
+                call = past.end_call(event, status if event.error is None else "failed")
                 call.usage = reply.usage
                 call.first_chunk_seconds = event.first_chunk_time and event.first_chunk_time - call.started
             case ev.ModelCallFailed():
                 past.end_call(event, "failed")
-            case ev.Interrupted():
+            case ev.Interrupted() | ev.Suspended():
                 past.cut_off(event)
 
 

@@ -70,6 +70,7 @@ const english = {
       missing: ({ agent, detail }) => `${agent} needs ${detail}. Give it in Python, then Resume.`,
       log: ({ detail }) =>
         `The log file cannot be written (${detail}). Free some space or set env.log to another path, then Resume.`,
+      rule: ({ detail }) => `Paused. ${detail}`,
     } as Record<Pause["reason"], (pause: Pause) => string>,
     held: "Interrupted. Mail that was already queued is on hold.",
     next: "Next:",
@@ -267,6 +268,7 @@ const chinese: typeof english = {
       loaded: () => "载入的运行尚未开始。点“恢复”或“单步”继续。",
       missing: ({ agent, detail }) => `${agent} 缺少 ${detail}。请在 Python 中提供，然后恢复。`,
       log: ({ detail }) => `无法写入日志文件（${detail}）。请腾出空间或将 env.log 改为其他路径，然后恢复。`,
+      rule: ({ detail }) => `已暂停。${detail}`,
     },
     held: "已中断。此前排队的消息暂不处理。",
     next: "下一步：",

@@ -8,7 +8,7 @@ export type Action =
   | { type: "hello" }
   | { type: "bye" }
   /** Asks for a pong. `unconfirmed` has the ids of the instructions whose fate this view does not know. */
-  | { type: "ping"; unconfirmed: number[] }
+  | { type: "ping"; number: number; unconfirmed: number[] }
   | { type: "download"; format: "log" | "html" }
   | { type: "select"; agent: string | null }
   /** Each attachment is an image file in base64. With one, the content may be empty. */

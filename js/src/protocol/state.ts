@@ -62,6 +62,7 @@ export interface Pause {
   /**
    * "stop_button" is the kernel's. "superseded": the cell that made this room ran again. "forked" and
    * "loaded": it has not set off yet. "missing": `agent` needs `detail`. "log": its file cannot be written.
+   * "rule": `detail` is a whole sentence that says why.
    */
   reason:
     | "user"
@@ -72,7 +73,8 @@ export interface Pause {
     | "forked"
     | "loaded"
     | "missing"
-    | "log";
+    | "log"
+    | "rule";
   /** The limit's name, the breakpoint's description, what is missing or why the write failed, else empty. */
   detail: string;
   /** The agent whose step met the limit or the breakpoint. */
