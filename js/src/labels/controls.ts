@@ -33,7 +33,14 @@ const english = {
     readOnly: "read-only",
   },
 
-  tabs: { panes: "Panes", messages: "Messages", sequence: "Sequence", graph: "Graph", time: "Time" },
+  tabs: {
+    panes: "Panes",
+    messages: "Messages",
+    sequence: "Sequence",
+    graph: "Graph",
+    time: "Time",
+    search: "Search",
+  },
 
   timeline: {
     title: "Timeline",
@@ -232,7 +239,14 @@ const chinese: typeof english = {
     readOnly: "只读",
   },
 
-  tabs: { panes: "窗格", messages: "消息记录", sequence: "时序图", graph: "关系图", time: "耗时" },
+  tabs: {
+    panes: "窗格",
+    messages: "消息记录",
+    sequence: "时序图",
+    graph: "关系图",
+    time: "耗时",
+    search: "搜索",
+  },
 
   timeline: {
     title: "时间轴",

@@ -7,7 +7,7 @@ import { hadAppeared } from "./past";
 import type { Room } from "./room";
 import type { Row } from "./transcripts";
 
-export const TABS = ["panes", "messages", "sequence", "graph", "time"] as const;
+export const TABS = ["panes", "messages", "sequence", "graph", "time", "search"] as const;
 export const PANES_PER_PAGE = 12;
 
 export class Navigation {
