@@ -37,6 +37,17 @@ def model(body):
             return stall("Thinking")
         case "RUN", _, command:
             return call("bash", {"command": command, "description": "A test"})
+        case "ASK", _, question:
+            choice = {
+                "question": question,
+                "header": "Choice",
+                "options": [{"label": "A", "description": "B"}],
+            }
+            return call("question", {"questions": [choice]})
+        case "DELEGATE", _, prompt:
+            return call("task", {"description": "A test", "prompt": prompt, "subagent_type": "general"})
+        case "PLANNED", _, _:
+            return call("plan_exit", {})
         case "QA", _, content:
             return call("ask_qa", {"content": content})
     return say(f"{body['model']} heard: {' | '.join(asked(body))}")

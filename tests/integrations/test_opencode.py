@@ -15,6 +15,8 @@ from tests.support.team import agent, calls, logged, room, said, upcoming
 
 # The first test installs the npm packages.
 pytestmark = pytest.mark.timeout(600)
+# Does for the answer to each of the calls for providers, for a session and for a message.
+FINE = {"status": 200, "body": {"id": "s1", "info": {}, "parts": []}}
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +98,59 @@ async def test_a_call_that_waits_at_opencodes_permission_prompt_is_aborted(ask, 
     await asyncio.wait([call])
     assert api(url, "/session/status") == {}
     assert not (project / "made.txt").exists()
+
+
+@pytest.fixture(scope="module")
+def inquisitive(node_modules, sandbox, endpoint, tmp_path_factory):
+    """A server whose every agent may ask questions, and whose planner asks for leave to start building."""
+    project = tmp_path_factory.mktemp("inquisitive")
+    settings = {"OPENCODE_PERMISSION": '{"question": "allow"}', "OPENCODE_EXPERIMENTAL_PLAN_MODE": "true"}
+    apart = {**sandbox, "HOME": str(tmp_path_factory.mktemp("home"))}  # Sessions are kept there.
+    with serving(node_modules, apart, project, endpoint.url, **settings) as url:
+        yield url
+
+
+@pytest.mark.parametrize(
+    ("message", "who", "unavailable"),
+    [
+        ("ASK Which?", "build", "question"),
+        ("DELEGATE ASK Which?", "build", "question"),
+        ("PLANNED", "plan", "plan_exit"),
+    ],
+)
+async def test_opencode_cannot_wait_for_an_answer_that_nobody_will_give(
+    inquisitive, message, who, unavailable
+):
+    call = asyncio.create_task(opencode_tool(inquisitive, password=PASSWORD, agent=who)(message))
+    while not call.done():
+        assert await asyncio.to_thread(api, inquisitive, "/question") == []
+    assert f"unavailable tool '{unavailable}'" in call.result()
+
+
+def warm_ups(server):
+    return sum(request.path.endswith("/config/providers") for request in server.requests)
+
+
+async def test_agents_that_begin_together_share_one_warm_up():
+    with Endpoint([FINE]) as server:
+        ask = opencode_tool(server.url)
+        env = room(
+            *(agent(name, [asks("hi"), "done"], tools=[ask]) for name in "abc"), tool_confirmation="allow"
+        )
+        env.predict("go")
+        await env.settle()
+        await ask("from a cell")
+        assert [event.status for event in logged(env, "tool_finished")] == ["done"] * 3
+        assert warm_ups(server) == 1
+
+
+async def test_a_server_that_went_away_is_warmed_up_again():
+    with Endpoint([FINE, FINE, cut(), FINE]) as server:
+        ask = opencode_tool(server.url)
+        with pytest.raises(RuntimeError, match="did not answer"):
+            await ask("hi")
+        await ask("again")
+        assert warm_ups(server) == 2
 
 
 @pytest.mark.parametrize("seconds", [0.005, 0.5])

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import weakref
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -15,31 +14,52 @@ from ..http import Answer, request
 
 ABORT_PATIENCE = 5  # seconds
 NEW_SESSION = "[The earlier opencode session is gone, so this message began a new one.]\n"
+# These tools wait for an answer in opencode's own interface. Its subagents inherit the denials.
+_NO_QUESTIONS = [
+    {"permission": name, "pattern": "*", "action": "deny"} for name in ("question", "plan_enter", "plan_exit")
+]
 
 
-@dataclass(frozen=True, repr=False)
+class LockPerLoop:
+    """An `asyncio.Lock` belongs to one loop, and a tool can outlive many."""
+
+    def __init__(self) -> None:
+        self._locks: weakref.WeakKeyDictionary[object, asyncio.Lock] = weakref.WeakKeyDictionary()
+
+    def current(self) -> asyncio.Lock:
+        return self._locks.setdefault(asyncio.get_running_loop(), asyncio.Lock())
+
+
 class Server:
-    url: str
-    headers: dict[str, str]
-    directory: str
-    choices: Json  # sent with every message
+    def __init__(self, url: str, headers: dict[str, str], directory: str, choices: Json) -> None:
+        self.url, self._headers, self._directory = url, headers, directory
+        self.choices = choices  # sent with every message
+        self._is_warm, self._warming = False, LockPerLoop()
 
     async def call(self, path: str, body: Json | None = None) -> Answer:
-        query = f"?{urlencode({'directory': self.directory})}" if self.directory else ""
+        query = f"?{urlencode({'directory': self._directory})}" if self._directory else ""
         try:
-            return await request(self.url + path + query, body, self.headers)
+            return await request(self.url + path + query, body, self._headers)
         except ConnectionError as error:
+            self._is_warm = False  # Whatever answers next may be a new process.
             raise StateError(
                 f"opencode at {self.url} did not answer ({error}). Check that `opencode serve` runs there."
             ) from None
 
     async def warm_up(self) -> None:
         """opencode loads its providers on first use. If that is cut short, it fails from then on."""
-        loading = asyncio.ensure_future(self.call("/config/providers"))
-        try:
-            await asyncio.shield(loading)  # The answer may hold their keys, so it goes no further.
-        finally:
-            await asyncio.wait([loading], timeout=ABORT_PATIENCE)  # Hanging up would cut it short too.
+        async with self._warming.current():
+            if self._is_warm:
+                return
+            loading = asyncio.ensure_future(self._load_providers())
+            try:
+                await asyncio.shield(loading)
+            finally:
+                await asyncio.wait([loading], timeout=ABORT_PATIENCE)  # Hanging up would cut it short too.
+
+    async def _load_providers(self) -> None:
+        # The answer may hold their keys, so it goes no further.
+        self._is_warm = (await self.call("/config/providers")).status == 200
 
     def field(self, answer: Answer, name: str) -> Any:
         """Return one field of a successful answer."""
@@ -58,11 +78,11 @@ class Session:
     def __init__(self, server: Server, title: str) -> None:
         self._server, self._title = server, title
         self._path: str | None = None
-        self._turns: weakref.WeakKeyDictionary[object, asyncio.Lock] = weakref.WeakKeyDictionary()
+        self._turns = LockPerLoop()
 
     async def ask(self, text: str) -> str:
         # An interrupted agent goes on at once, and its abort must not hit its next message.
-        async with self._turns.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        async with self._turns.current():
             notice, answer = "", await self._send(text)
             if answer.status == 404:
                 self._path = None
@@ -76,10 +96,10 @@ class Session:
 
     async def _send(self, text: str) -> Answer:
         server = self._server
+        await server.warm_up()
         if self._path is None:
-            await server.warm_up()
-            created = server.field(await server.call("/session", {"title": self._title}), "id")
-            self._path = f"/session/{quote(created, safe='')}"
+            created = await server.call("/session", {"title": self._title, "permission": _NO_QUESTIONS})
+            self._path = f"/session/{quote(server.field(created, 'id'), safe='')}"
         body = {**server.choices, "parts": [{"type": "text", "text": text}]}
         reply = asyncio.ensure_future(server.call(f"{self._path}/message", body))
         try:
