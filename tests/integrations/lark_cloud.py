@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 import json
+import time
+from email.utils import formatdate
 
 from aiohttp import web
 from lark_oapi.ws.pb.pbbp2_pb2 import Frame
@@ -31,6 +33,14 @@ def message(text="", *, chat="oc_team", person="ou_ann", sender_type="user", **f
 
 
 class Cloud:
+    def __init__(self, tls=None):
+        self._tls, self._s = tls, "s" if tls else ""
+        self.clock_ahead = 0  # seconds
+
+    def stamp(self, seconds_ago=0):
+        """Return a `create_time`, by this cloud's clock."""
+        return str(int((time.time() + self.clock_ahead - seconds_ago) * 1000))
+
     async def __aenter__(self):
         self.sent = []  # by the bot
         self.connections = asyncio.Queue()
@@ -43,9 +53,10 @@ class Cloud:
         app.router.add_post("/open-apis/im/v1/messages", self._send)
         self._runner = web.AppRunner(app, shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self._host = f"127.0.0.1:{self._runner.addresses[0][1]}"
-        self.login = {**APP, "domain": f"http://{self._host}"}
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._tls).start()
+        self.port = self._runner.addresses[0][1]
+        self._host = f"127.0.0.1:{self.port}"
+        self.login = {**APP, "domain": f"http{self._s}://{self._host}"}
         return self
 
     async def __aexit__(self, *_):
@@ -74,8 +85,9 @@ class Cloud:
         if await request.json() != {"AppID": APP["app_id"], "AppSecret": self.secret}:
             return web.json_response({"code": 1000040345, "msg": "app_id or app_secret is invalid"})
         retries = {"ReconnectCount": -1, "ReconnectInterval": 1, "ReconnectNonce": 0, "PingInterval": 120}
-        url = f"ws://{self._host}/ws?device_id=1&service_id=1&access_key=private"
-        return web.json_response({"code": 0, "data": {"URL": url, "ClientConfig": retries}})
+        url = f"ws{self._s}://{self._host}/ws?device_id=1&service_id=1&access_key=private"
+        date = {"Date": formatdate(time.time() + self.clock_ahead, usegmt=True)}
+        return web.json_response({"code": 0, "data": {"URL": url, "ClientConfig": retries}}, headers=date)
 
     async def _long_connection(self, request):
         socket = self.socket = web.WebSocketResponse()

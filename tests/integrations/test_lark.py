@@ -145,6 +145,48 @@ async def test_the_bridge_outlasts_a_console_restart_and_a_lost_connection(cloud
     assert "not started" in repr(bridge)
 
 
+@pytest.mark.parametrize("hours_ahead", [-8, 8])
+async def test_what_was_sent_before_the_start_is_only_reported_whatever_our_clock_says(
+    cloud, web, bus, hours_ahead
+):
+    cloud.clock_ahead = hours_ahead * 3600
+    old = [message(f"deploy {ago}", create_time=cloud.stamp(ago)) for ago in (6 * 3600, 2)]
+    async with LarkBridge(web.url, allow=["oc_team"], **cloud.login):
+        with package_log() as log:
+            fresh = message("fresh", create_time=cloud.stamp())
+            assert [await cloud.push(event) for event in (*old, fresh)] == [200] * 3
+            assert (await bus.get()).content.endswith("fresh")
+            for text in ("deploy 21600", "deploy 2"):
+                assert re.search(
+                    rf"om_\d+ from ou_ann .* before the bridge started.*: {text}$", await log.get()
+                )
+
+
+async def test_after_an_outage_what_is_hours_late_is_only_reported(cloud, web, bus):
+    async with LarkBridge(web.url, allow=["oc_team"], **cloud.login):
+        with package_log() as log:
+            cloud.clock_ahead = 6 * 3600
+            await (await cloud.connections.get()).close()
+            await cloud.connections.get()
+            await cloud.push(message("stale", create_time=cloud.stamp(5 * 3600)))
+            await cloud.push(message("delayed", create_time=cloud.stamp(300)))
+            assert (await bus.get()).content.endswith("delayed")
+            assert "is reconnecting" in await log.get()
+            assert re.search(r"delivered it \d+ minutes after it was sent.*: stale$", await log.get())
+
+
+async def test_a_new_bridge_does_not_repeat_what_the_last_one_handled(cloud, web, bus):
+    # Its time does not give it away, as if it had come within a second of the new start.
+    handled = message("once", create_time=cloud.stamp(-3600))
+    for events in ([handled], [handled, message("next")]):
+        async with LarkBridge(web.url, allow=["oc_team"], **cloud.login):
+            for event in events:
+                await cloud.push(event)
+            assert (await bus.get()).content.startswith(
+                f"Lark message {events[-1]['message']['message_id']} "
+            )
+
+
 async def test_a_message_that_is_not_delivered_is_logged(cloud, web):
     with package_log() as log:
         async with LarkBridge(web.url, allow=["oc_team"], main_agent="other", **cloud.login):
@@ -234,6 +276,7 @@ def test_rich_text_keeps_its_words_links_and_code():
         message("  "),
         message(message_type="image", content='{"image_key": "k"}'),
         message(content="not JSON"),
+        message("hi", create_time="yesterday"),
         message(content='{"text": 1}'),
         None,
     ],
@@ -250,6 +293,16 @@ def test_a_message_passes_exactly_once_and_only_if_allowed(deliveries, allow):
         event = message("hi", chat=f"oc_{key[0]}", person=f"ou_{key[1]}", message_id=f"om_{key}")
         passed += [key] if screen.instruction(event) else []
     assert passed == [key for key in dict.fromkeys(deliveries) if allow & {f"oc_{key[0]}", f"ou_{key[1]}"}]
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.integers(-7200, 7200), st.lists(st.integers(0, 7200), min_size=1).map(sorted))
+def test_a_message_passes_only_on_a_timely_first_delivery(sent_after_start, delays):
+    screen, start = Screen(["oc_team"]), 1_800_000_000
+    sent = start + sent_after_start
+    event = message("hi", create_time=str(sent * 1000))
+    passed = [bool(screen.instruction(event, start, max(start, sent + delay))) for delay in delays]
+    assert passed == [sent >= start and delays[0] <= 1800] + [False] * (len(delays) - 1)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The Feishu or Lark app as which both directions log in."""
 
 import os
-import re
 from dataclasses import dataclass, field
 
 from ...core import secrets
@@ -10,9 +9,6 @@ from ...llm.credentials import checked_url
 from ..http import base_of
 
 FEISHU = "https://open.feishu.cn"
-_NETWORK = re.compile(
-    r"(?i)(https?|all|no)_proxy|ssl_cert_(file|dir)|requests_ca_bundle|node_extra_ca_certs|npm_config_registry"
-)
 
 
 @dataclass(frozen=True)
@@ -37,8 +33,3 @@ def _setting(name: str, given: object) -> str:
             f"or set LARK_{name.upper()}."
         )
     return value.strip()
-
-
-def network_settings() -> dict[str, str]:
-    """Return the variables without which a child finds no way out of a company's network."""
-    return {name: value for name, value in os.environ.items() if _NETWORK.fullmatch(name)}

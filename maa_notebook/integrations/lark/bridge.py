@@ -19,8 +19,9 @@ from ...core.text import count
 from ...runtime.extras import require_extra
 from ...runtime.tools import checked_seconds
 from ..children import last_words
+from ..network import with_network_settings
 from ..service import Serve, Service
-from .app import App, app_of, network_settings
+from .app import App, app_of
 from .console import Console
 from .messages import Screen
 from .receiver import MOST_WAITING
@@ -32,6 +33,8 @@ _bridges: dict[tuple[str, str], "LarkBridge"] = {}
 @spelled
 class LarkBridge(Service[None]):
     """After `await start()`, each message to the app's bot becomes an instruction.
+
+    A message that was sent before the start, or that Lark delivers over half an hour late, is only logged.
 
     Args:
         console: the console's address with its token, which is `web.url`.
@@ -62,6 +65,7 @@ class LarkBridge(Service[None]):
         # Lark gives each message to just one connection, and the earlier one has an outdated allow list.
         if earlier := _bridges.get((self._app.domain, self._app.id)):
             await earlier.stop()
+            self._screen.handled = earlier._screen.handled
         _bridges[self._app.domain, self._app.id] = self
         return await super().start()
 
@@ -83,18 +87,20 @@ class LarkBridge(Service[None]):
             if why := first.get("failure") or first.get("lost"):
                 raise StateError(
                     f"Could not connect to {self._app.domain} ({redact(why)}). Check app_id, app_secret and "
-                    "domain, and that the app receives events by long connection."
+                    "domain, that the app receives events by long connection, and any HTTPS_PROXY and "
+                    "SSL_CERT_FILE."
                 )
             opened(None)
-            await self._forward(reports)
+            await self._forward(reports, started=first["time"])
 
-    async def _forward(self, reports: AsyncIterator[Json]) -> None:
+    async def _forward(self, reports: AsyncIterator[Json], started: float) -> None:
         outbox: asyncio.Queue[str] = asyncio.Queue(MOST_WAITING)
         async with asyncio.TaskGroup() as tasks:
             delivering = tasks.create_task(self._console.deliver_all(outbox))
             async for report in reports:
-                if "event" in report and (instruction := self._screen.instruction(report["event"])):
-                    await outbox.put(instruction)
+                if "event" in report:
+                    if instruction := self._screen.instruction(report["event"], started, report["time"]):
+                        await outbox.put(instruction)
                 elif "lost" in report:
                     _logger.warning("The Lark bridge is reconnecting (%s).", redact(report["lost"]))
                 elif "failure" in report:
@@ -116,7 +122,7 @@ async def _reports(app: App) -> AsyncGenerator[Json, None]:
             stdout=subprocess.PIPE,
             stderr=errors,
             limit=2**22,
-            env={**get_default_environment(), **network_settings()},
+            env=with_network_settings(get_default_environment()),
             # Interrupting a cell signals the kernel's whole process group.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -13,7 +13,7 @@ from ...core.spelling import spelled
 from ...core.text import listing
 from ...runtime.extras import require_extra
 from ..mcp import MCPClient
-from .app import app_of, network_settings
+from .app import app_of
 
 PACKAGE = "@larksuiteoapi/lark-mcp@0.5.1"
 
@@ -66,7 +66,8 @@ class LarkClient(MCPClient):
             start_timeout=start_timeout,
             cwd=folder,
             env={
-                **network_settings(),
+                # npx may need a company's own registry.
+                **{name: url for name, url in os.environ.items() if name.lower() == "npm_config_registry"},
                 # Not on the command line, which every user of the computer can read.
                 "APP_ID": app.id,
                 "APP_SECRET": app.secret,

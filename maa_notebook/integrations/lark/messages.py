@@ -2,19 +2,23 @@
 
 import json
 import logging
+import math
 import re
 from collections.abc import Iterable
 
 from ...core.errors import UsageError
 from ...core.frozen import Json
+from ...core.secrets import redact
 from ...core.text import clip
 
 REMEMBERED = 10_000
+# Lark repeats a delivery after 15 seconds, 5 minutes, an hour and 6 hours. This lets the first two pass.
+LATEST_MINUTES = 30
 _logger = logging.getLogger("maa_notebook")
 
 
 class Screen:
-    """Lets each message through once, and only from a chat or a person on the allow list."""
+    """Lets each message through once, while it is fresh, and only from an allowed chat or person."""
 
     def __init__(self, allow: Iterable[str]) -> None:
         ids = list(allow) if isinstance(allow, Iterable) and not isinstance(allow, str) else [None]
@@ -24,17 +28,22 @@ class Screen:
                 "To learn them, start with allow=[] and write to the bot: a warning shows both."
             )
         self.allowed = frozenset(ids)
-        self._messages, self._strangers = _Recent(), _Recent()
+        self.handled, self._strangers = _Recent(), _Recent()
 
-    def instruction(self, event: Json) -> str | None:
-        """Return the instruction for an `im.message.receive_v1` event, or None to drop it."""
+    def instruction(self, event: Json, started: float = 0, arrived: float = 0) -> str | None:
+        """Return the instruction for an `im.message.receive_v1` event, or None to drop it.
+
+        Args:
+            started: when the bridge connected, in seconds since 1970 by Lark's clock.
+            arrived: when the event came, likewise.
+        """
         try:
-            return self._instruction(event["message"], event["sender"])
+            return self._instruction(event["message"], event["sender"], started, arrived)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             _logger.warning("Ignored a Lark event of an unknown shape (%r).", error)
             return None
 
-    def _instruction(self, message: Json, sender: Json) -> str | None:
+    def _instruction(self, message: Json, sender: Json, started: float, arrived: float) -> str | None:
         if sender["sender_type"] != "user":
             return None  # Two bots could answer each other for ever.
         chat, person = message["chat_id"], sender["sender_id"]["open_id"]
@@ -43,7 +52,15 @@ class Screen:
             if self._strangers.is_new(source):
                 _logger.warning("Ignoring Lark messages %s, since neither is in allow.", clip(source, 200))
             return None
-        if not self._messages.is_new(message["message_id"]):
+        # It is in milliseconds. As in Lark's SDK, a message without it counts as new.
+        sent = int(message["create_time"]) / 1000 if message.get("create_time") else math.inf
+        if sent < started:
+            _report(message, source, "it was sent before the bridge started")
+            return None
+        if not self.handled.is_new(message["message_id"]):
+            return None
+        if (minutes := (arrived - sent) / 60) > LATEST_MINUTES:
+            _report(message, source, f"Lark delivered it {minutes:,.0f} minutes after it was sent")
             return None
         if not (text := _text_of(message).strip()):
             _logger.warning(
@@ -51,6 +68,13 @@ class Screen:
             )
             return None
         return f"Lark message {message['message_id']} {source}:\n{text}"
+
+
+def _report(message: Json, source: str, why: str) -> None:
+    _logger.warning(
+        "Ignored Lark message %s %s, since %s. If it still needs doing, send it again: %s",
+        *(message["message_id"], source, why, clip(redact(_text_of(message)), 500)),
+    )
 
 
 class _Recent:

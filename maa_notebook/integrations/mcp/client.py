@@ -36,7 +36,8 @@ class MCPClient(Service["Connection"]):
         require_confirmation: whether its tools run only after a yes.
         timeout: seconds for each call by an agent. `None` waits for ever.
         start_timeout: seconds for the server to start and list its tools.
-        env: variables for the command, which inherits only the likes of `PATH` and `HOME`.
+        env: variables for the command, which inherits only the likes of `PATH` and `HOME`, and the
+            settings for proxies and certificate authorities.
         cwd: the command's folder.
         headers: sent to the URL with every request.
     """

@@ -17,6 +17,7 @@ from ...core.errors import MaaError, StateError, describe
 from ...core.frozen import Json
 from ...core.secrets import redact
 from ..children import last_words, tethered
+from ..network import with_network_settings
 from .results import value_of
 from .targets import Command, Remote
 
@@ -33,7 +34,8 @@ class Connection:
         target = self._target
         if isinstance(target, Command):
             program, *words = tethered(_found(target))
-            command = mcp.StdioServerParameters(command=program, args=words, env=target.env, cwd=target.cwd)
+            env = with_network_settings(target.env)
+            command = mcp.StdioServerParameters(command=program, args=words, env=env, cwd=target.cwd)
             transport = mcp.stdio_client(command, self._errors)
         else:
             http = httpx2.AsyncClient(
