@@ -18,9 +18,19 @@ export interface Model {
 }
 
 function modelTransport(model: Model): Transport {
+  let tell: ((update: Update) => void) | null = null;
   return {
-    send: (command) => model.send(command),
+    remote: true,
+    send(command) {
+      try {
+        model.send(command);
+      } catch {
+        // A widget outlives its kernel, and finds that out only here.
+        tell?.({ type: "connection", state: "gone" });
+      }
+    },
     listen(listener) {
+      tell = listener;
       const report = (keys: readonly string[]) =>
         listener({ type: "state", state: Object.fromEntries(keys.map((key) => [key, model.get(key)])) });
       const handlers = new Map([["msg:custom", listener]]);
@@ -28,6 +38,7 @@ function modelTransport(model: Model): Transport {
       for (const [event, handler] of handlers) model.on(event, handler);
       report(STATE_KEYS);
       return () => {
+        tell = null;
         for (const [event, handler] of handlers) model.off(event, handler);
       };
     },

@@ -1,7 +1,8 @@
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { type Link, SocketTransport } from "../src/console/socket";
 import { takeToken, tokenIn } from "../src/console/token";
 import type { Command } from "../src/protocol";
+import { Room } from "../src/store/room";
 
 class FakeSocket {
   static readonly OPEN = 1;
@@ -31,9 +32,6 @@ class FakeSocket {
   }
 }
 
-const HELLO: Command = { type: "hello", view: "v" };
-const INSTRUCT: Command = { type: "instruct", view: "v", content: "Go", agent: null };
-
 let sockets: FakeSocket[];
 const latest = () => sockets.at(-1) as FakeSocket;
 
@@ -42,7 +40,6 @@ function connected(token = "a&b") {
   const updates: unknown[] = [];
   const transport = new SocketTransport((link) => links.push(link));
   transport.listen((update) => updates.push(update));
-  transport.send(HELLO);
   transport.connect(token);
   sockets.at(-1)?.accept();
   return { transport, links, updates };
@@ -61,31 +58,31 @@ afterEach(() => {
 });
 
 test("each new socket says hello, and a command made in between is refused rather than kept", async () => {
-  const { transport, links, updates } = connected();
+  const { transport, links } = connected();
+  const room = new Room(transport);
+  onTestFinished(room.connect());
   await latest().close();
-  transport.send({ type: "resume", view: "v" });
-  vi.runAllTimers();
+  room.send({ type: "resume" });
+  vi.runOnlyPendingTimers();
   latest().accept();
-  expect(sockets.map(({ sent }) => sent)).toEqual([[HELLO], [HELLO]]);
+  expect(sockets.map(({ sent }) => sent.map(({ type }) => type))).toEqual([["hello"], ["ping", "hello"]]);
   expect(latest().url).toMatch(/^ws:.*\/view\?token=a%26b$/);
   expect(links).toEqual(["open", "lost", "open"]);
-  expect(updates).toMatchObject([{ type: "refusal", view: "v", command: "resume" }]);
+  expect(room.refusal.value).toMatchObject({ command: "resume" });
 });
 
-test("an open fork is greeted again too, and its refusal comes back in its envelope", async () => {
-  const { transport, updates } = connected();
-  const inFork = (command: object) =>
-    ({ type: "branch", view: "v", branch: 2, command }) as unknown as Command;
-  for (const view of ["open", "closed"]) transport.send(inFork({ ...HELLO, view }));
-  await latest().close();
-  transport.send(inFork({ type: "bye", view: "closed" }));
-  transport.send(inFork({ ...INSTRUCT, view: "open" }));
-  vi.runAllTimers();
-  latest().accept();
-  expect(latest().sent).toEqual([HELLO, inFork({ ...HELLO, view: "open" })]);
-  expect(updates).toMatchObject([
-    { type: "branch", branch: 2, update: { type: "refusal", view: "open", command: "instruct" } },
-  ]);
+test("a silent socket is replaced only if Python answers a request meanwhile", async () => {
+  const { transport } = connected();
+  await transport.revive();
+  vi.stubGlobal("fetch", async () => {
+    latest().onmessage({ data: "{}" });
+    return { status: 200 };
+  });
+  await transport.revive();
+  expect(sockets).toHaveLength(1);
+  vi.stubGlobal("fetch", async () => ({ status: 200 }));
+  await transport.revive();
+  expect(sockets.map(({ readyState }) => readyState)).toEqual([3, 0]);
 });
 
 test("attempts slow down to one in four seconds", async () => {
@@ -109,23 +106,12 @@ test("a missing or refused token is asked for, and not tried again", async () =>
   expect([links.at(-1), sockets.length]).toEqual(["wrong token", 1]);
 });
 
-test.each([
-  [[], [{ type: "frame" }, { type: "refusal", command: "instruct" }]],
-  [[{ role: "user" }], [{ type: "frame" }]],
-])("after a break, an instruction comes back unless it reached the bus: %j", async (messages, expected) => {
-  const { transport, updates } = connected();
-  transport.send(INSTRUCT);
-  latest().onmessage({ data: JSON.stringify({ type: "frame", messages }) });
-  await latest().close();
-  expect(updates).toMatchObject(expected);
-});
-
 test("commands and updates of any type pass through", () => {
   const { transport, updates } = connected();
   const novel = { type: "novel", view: "v" };
   transport.send(novel as Command);
   latest().onmessage({ data: JSON.stringify(novel) });
-  expect([latest().sent.at(-1), updates]).toEqual([novel, [novel]]);
+  expect([latest().sent.at(-1), updates.at(-1)]).toEqual([novel, novel]);
 });
 
 test("the token leaves the address and survives a reload", () => {

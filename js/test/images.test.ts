@@ -125,7 +125,7 @@ describe("the composer", () => {
     await ready();
     enter();
     expect(python.received("instruct")).toEqual([{ content: "", agent: null, attachments: [btoa(PNG)] }]);
-    act(() => python.frame({ messages: [message({ role: "user", content: "", attachments: ["img-1"] })] }));
+    act(() => python.emit({ type: "pong", view: python.view, number: 1, frame: 0, taken: [1], missing: [] }));
     expect(document.querySelector(".maa-outbox, .maa-attached")).toBeNull();
   });
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { ReplyItem } from "../src/protocol";
-import { FRAMES_BEFORE_ASKING_AGAIN, Room } from "../src/store/room";
-import { FakePython, message, reply } from "./fixtures";
+import { Room } from "../src/store/room";
+import { FakePython, reply } from "./fixtures";
 
 function connect() {
   const python = new FakePython();
@@ -41,12 +41,6 @@ describe("following frames", () => {
     expect(python.received("hello")).toHaveLength(1);
   });
 
-  test("a lost snapshot is asked for again", () => {
-    const { python } = connect();
-    for (let sent = 0; sent < FRAMES_BEFORE_ASKING_AGAIN; sent++) python.frame({});
-    expect(python.received("hello")).toHaveLength(2);
-  });
-
   test("whichever frames are lost, a view that gets what it asks for ends up equal to Python", () => {
     const change = fc.record({ id: fc.nat(8), text: fc.string(), whole: fc.boolean(), lost: fc.boolean() });
     fc.assert(
@@ -78,17 +72,4 @@ describe("following frames", () => {
     expect(python.received("bye")).toHaveLength(2);
     expect(room.state.name.value).toBe("");
   });
-});
-
-test("a refusal returns the instructions that are not on the bus, before what was typed since", () => {
-  const { python, room } = connect();
-  python.snapshot();
-  for (const text of ["accepted", "refused"]) {
-    room.drafts.set("instruction", text);
-    room.instruct(null);
-  }
-  room.drafts.set("instruction", "typed since");
-  python.frame({ messages: [message({ role: "user", content: "accepted" })] });
-  python.refuse("instruct", "No.");
-  expect(room.drafts.get("instruction")).toBe("refused\n\ntyped since");
 });

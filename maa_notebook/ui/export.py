@@ -45,10 +45,10 @@ def export_html(env: MultiAgentEnvironment, path: object) -> None:
         raise UsageError(f"{file} is this run's log. Export to another path, such as 'run.html'.")
     if file.suffix.lower() not in (".html", ".htm") and file.is_file():
         raise UsageError(f"{file} exists and is no .html file. Export to another path, such as 'run.html'.")
-    write_atomically(file, [_page(env).encode()])
+    write_atomically(file, [page(env).encode()])
 
 
-def _page(env: MultiAgentEnvironment) -> str:
+def page(env: MultiAgentEnvironment) -> str:
     script = _MARKUP_IN_SCRIPT.sub(r"\\x3C", _static("ui", "widget.js"))
     # The console's styles stand in for Jupyter's light and dark themes.
     style = _static("ui", "widget.css") + _static("web", "console.css")

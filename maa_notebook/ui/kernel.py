@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import time
 import weakref
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -14,11 +15,14 @@ from ..runtime.loops import call_soon, running_loop
 
 # The comm through which a reloaded page asks for the state of all widgets.
 CONTROL_TARGET = "jupyter.widget.control"
+# A command that has waited this long for the loop is held up by a cell that computes or sleeps.
+BUSY_SECONDS = 1
 
 
 class Widget(Protocol):
     def receive(self, content: Json) -> None: ...
-    def refresh_saved_transcript(self) -> None: ...
+    def say_busy(self) -> None: ...
+    def after_cell(self) -> None: ...
 
 
 widgets: "weakref.WeakValueDictionary[str, Widget]" = weakref.WeakValueDictionary()  # by comm id
@@ -34,8 +38,8 @@ def set_up() -> None:
     _undo = contextlib.ExitStack()
     make_reentrant(loop)
     wake_on_signals(loop)
-    shell.events.register("post_run_cell", _refresh_saved_transcripts)
-    _undo.callback(shell.events.unregister, "post_run_cell", _refresh_saved_transcripts)
+    shell.events.register("post_run_cell", _after_cell)
+    _undo.callback(shell.events.unregister, "post_run_cell", _after_cell)
     # Without this private hook, clicks still arrive the usual way, between cells.
     if getattr(getattr(shell.kernel, "shell_stream", None), "_recv_callback", None):
         _undo.callback(_Tap(shell.kernel, loop).remove)
@@ -48,9 +52,9 @@ def tear_down() -> None:
         _undo = None
 
 
-def _refresh_saved_transcripts(_result: object) -> None:
+def _after_cell(_result: object) -> None:
     for widget in list(widgets.values()):
-        widget.refresh_saved_transcript()
+        widget.after_cell()
 
 
 class _Tap:
@@ -60,6 +64,7 @@ class _Tap:
         self._kernel, self._loop = kernel, loop
         self._control_comms: set[str] = set()
         self._active = True
+        self._waiting_since: float | None = None
         self._forward, kernel.shell_stream._recv_callback = kernel.shell_stream._recv_callback, self
 
     def remove(self) -> None:
@@ -91,8 +96,20 @@ class _Tap:
             return functools.partial(self._control, message)
         widget = widgets.get(comm_id)
         if widget is not None and content["data"].get("method") == "custom":
-            return functools.partial(widget.receive, content["data"]["content"])
+            self._note_wait(widget)
+            return functools.partial(self._command, widget, content["data"]["content"])
         return None
+
+    def _note_wait(self, widget: Widget) -> None:
+        now, since = time.monotonic(), self._waiting_since
+        if since is None:
+            self._waiting_since = now
+        elif now - since > BUSY_SECONDS:
+            widget.say_busy()
+
+    def _command(self, widget: Widget, content: Json) -> None:
+        self._waiting_since = None
+        widget.receive(content)
 
     def _control(self, message: Json) -> None:
         # ipywidgets walks its registry now, so the collector must take none of our widgets out of it.

@@ -13,10 +13,11 @@ from ..core.secrets import loggable
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.log import Unsubscribe
 from ..runtime.loops import call_on, running_loop, spawn
-from . import commands, parts, saved
+from . import commands, downloads, parts, saved
 from .branches import Branches
 from .inspection import Inspector
 from .overview import overview
+from .receipts import Receipts
 from .transcript import Transcript
 
 FRAME_SECONDS = 0.05
@@ -55,6 +56,7 @@ class Presenter:
         self._branches = Branches(Presenter, env, send)
         self._home_loop = running_loop()
         self._views: set[str] = set()
+        self._receipts = Receipts()
         self._key = object()
         self._grace: asyncio.TimerHandle | None = None
         self._frames = 0
@@ -78,6 +80,10 @@ class Presenter:
     def set_whole_state(self) -> None:
         with self._log:
             self._set_state(self.state)
+
+    def refresh(self) -> None:
+        """Show what may have changed with no event, such as the variable that names the environment."""
+        self._changed()
 
     def select(self, agent: str | None) -> None:
         """Have every view enlarge an agent's pane, or show the grid."""
@@ -121,6 +127,17 @@ class Presenter:
                 self._views.discard(command.view)
                 self._branches.leave(command.view)
                 self.expect_view()
+            case commands.Ping(view=view):
+                frame = self._frames if view in self._views else None
+                report = self._receipts.report(view, command.unconfirmed)
+                self._send({"type": "pong", "view": view, "number": command.number, "frame": frame, **report})
+            case commands.Instruct(id=int(number)):
+                with self._receipts.taking(command.view, number):
+                    commands.perform(self._env, command)
+            case commands.Download():
+                self._send(
+                    {"type": "file", "view": command.view, **downloads.file(self._env, command.format)}
+                )
             case commands.Select():
                 self._update_state({"selected": self._if_present(command.agent), "requested_pane": None})
             case commands.Inspect():
@@ -156,16 +173,22 @@ class Presenter:
         if not self._views:
             self._transcript.take_changes()  # They are all in the snapshot.
         self._views.add(view)
+        self._set_state(self.state)  # The view may have missed a change.
         self._send({"type": "snapshot", "view": view, "number": self._frames, **self._transcript.snapshot()})
         self.expect_view()
 
     def _if_present(self, agent: str | None) -> str | None:
         return agent if agent in self._env.agents else None
 
-    def _update_state(self, state: Json) -> None:
+    def _update_state(self, state: Json) -> bool:
         if changes := {key: value for key, value in state.items() if value != self.state[key]}:
             self.state = self.state | changes
             self._set_state(changes)
+        return bool(changes)
+
+    def _send_frame(self, changes: Json) -> None:
+        self._frames += 1
+        self._send({"type": "frame", "number": self._frames, **changes})
 
     def _end_grace(self) -> None:
         if self._grace is not None:
@@ -211,9 +234,11 @@ class Presenter:
         if self._closed:
             return
         with self._log:
-            if self._views and any((changes := self._transcript.take_changes()).values()):
-                self._frames += 1
-                self._send({"type": "frame", "number": self._frames, **changes})
-            self._update_state({**overview(self._env), "selected": self._if_present(self.state["selected"])})
+            changes = self._transcript.take_changes() if self._views else {}
+            if framed := any(changes.values()):
+                self._send_frame(changes)
+            state = {**overview(self._env), "selected": self._if_present(self.state["selected"])}
+            if self._update_state(state) and self._views and not framed:
+                self._send_frame(changes)  # An empty one. A view notices only by frames that it lost traffic.
         rest = min((time.thread_time() - started) * REST_FOR_EACH_SECOND_OF_WORK, LONGEST_REST)
         self._next_flush += max(rest - FRAME_SECONDS, 0)

@@ -77,7 +77,15 @@ class RoomWidget(anywidget.AnyWidget):
     def receive(self, content: Json) -> None:
         self._presenter.receive(content)
 
-    def refresh_saved_transcript(self) -> None:
+    def say_busy(self) -> None:
+        """Tell the views, from any thread, that their commands have arrived and wait for a cell."""
+        self.send({"type": "connection", "state": "busy"})
+
+    def after_cell(self) -> None:
+        self._presenter.refresh()
+        self._refresh_saved_transcript()
+
+    def _refresh_saved_transcript(self) -> None:
         if self._saved is not None and self._saved_revision != self._presenter.revision:
             self._saved.update(self._saved_transcript(), raw=True)
 
@@ -96,9 +104,12 @@ class RoomWidget(anywidget.AnyWidget):
         self._saved.display(self._saved_transcript(), raw=True)
 
     def _set_state(self, changes: Json) -> None:
+        unchanged = [name for name, value in changes.items() if value == getattr(self, name)]
         with self.hold_sync():
             for name, value in changes.items():
                 self.set_trait(name, value)
+        if unchanged and not self.closed:
+            self.send_state(unchanged)  # They are set again for a page that may have missed them.
 
     @traitlets.observe("selected")
     def _on_selected(self, change: traitlets.Bunch) -> None:

@@ -2,9 +2,7 @@
 
 const english = {
   language: "en",
-  lost: "The connection to Python is lost. Trying again…",
-  offline: "The page is not connected to Python. Try again when it is.",
-  inDoubt: "The connection broke before Python confirmed this. Look in the panes before you send it again.",
+  lost: "Python cannot be reached. Trying again…",
   needsToken: "This console needs its token",
   whereItIs: "Paste web.token, or the address that run() printed. In a notebook, web.open() opens this page.",
   wrongToken: "That token was refused. A console that is made again has a new one.",
@@ -14,9 +12,7 @@ const english = {
 
 const chinese: typeof english = {
   language: "zh",
-  lost: "与 Python 的连接已断开，正在重试…",
-  offline: "页面未连接到 Python，请在连接恢复后重试。",
-  inDoubt: "连接在 Python 确认之前断开。重新发送前，请先查看各窗格。",
+  lost: "无法连接到 Python，正在重试…",
   needsToken: "此控制台需要令牌",
   whereItIs: "请粘贴 web.token 或 run() 打印的地址。在笔记本中，web.open() 可直接打开此页面。",
   wrongToken: "令牌被拒绝。重新创建的控制台会使用新的令牌。",

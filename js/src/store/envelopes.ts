@@ -14,7 +14,7 @@ export class Envelopes {
   transport(branch: number): Transport {
     return {
       send: (command) => {
-        this.#lastSent = { branch, command };
+        if (command.type !== "ping") this.#lastSent = { branch, command };
         this.#send({ type: "branch", branch, command });
       },
       // The whole state comes in answer to hello.
@@ -27,6 +27,11 @@ export class Envelopes {
 
   deliver(branch: number, update: Update): void {
     this.#listeners.get(branch)?.(update);
+  }
+
+  /** What happens to the connection happens to every fork's. */
+  deliverToAll(update: Update): void {
+    for (const listener of this.#listeners.values()) listener(update);
   }
 
   /** An envelope that could not be delivered is a refusal of what it held, which the fork's view must hear. */

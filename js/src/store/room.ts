@@ -5,30 +5,37 @@ import { labels } from "../labels";
 import { Parts } from "../parts";
 import type {
   Action,
-  BusMessage,
   Confirmation,
   Forked,
   Frame,
   Inspection,
+  Pong,
   Refusal,
   Transport,
   Update,
 } from "../protocol";
-import { type Attachment, Attachments, base64Of } from "./attachments";
+import { Attachments, base64Of } from "./attachments";
+import { Connection } from "./connection";
+import { download } from "./download";
 import { Drafts } from "./drafts";
 import { Envelopes } from "./envelopes";
 import { Images } from "./images";
+import { Instructions } from "./instructions";
 import { assignState, stateSignals } from "./state";
 import { Timeline } from "./timeline";
 import { Transcripts } from "./transcripts";
 
-/** A snapshot can be lost as a frame can. Counting frames notices that with no timer. */
-export const FRAMES_BEFORE_ASKING_AGAIN = 100;
-
-interface Instruction {
-  content: string;
-  images: readonly Attachment[];
-}
+/** Nobody asked for these, or the view asks again by itself, so their loss needs no alert. */
+const SENT_QUIETLY: readonly Action["type"][] = [
+  "hello",
+  "bye",
+  "ping",
+  "branch",
+  "get_image",
+  "get_part",
+  "select",
+  "inspect",
+];
 
 export class Room {
   readonly state = stateSignals();
@@ -45,15 +52,25 @@ export class Room {
   readonly live = signal(false);
   readonly inspection = signal<Inspection | null>(null);
   readonly refusal = signal<Refusal | null>(null);
-  /** Instructions that were sent and have not come back on the bus. */
-  readonly outbox = signal<readonly Instruction[]>([]);
+  /** How many snapshots have come. With each, whatever was still unanswered may have been lost. */
+  readonly snapshots = signal(0);
+  readonly instructions = new Instructions(this.drafts, this.attachments);
+  readonly outbox = this.instructions.outbox;
+  readonly connection = new Connection(
+    () => this.#ping(),
+    () => this.#onDown(),
+  );
+  /** The format of the file that Python is making. */
+  readonly downloading = signal<"log" | "html" | null>(null);
 
   readonly #transport: Transport;
   // crypto.randomUUID is missing on a page served over plain HTTP.
   readonly #view = crypto.getRandomValues(new Uint32Array(2)).join("-");
   /** Null while a snapshot is on its way. */
   #lastFrame: number | null = null;
-  #framesSinceHello = 0;
+  #pings = 0;
+  #pingsBeforeHello = 0;
+  #lastPong = 0;
   readonly #openForks: Room[] = [];
   /** Set while a fork is being made. */
   #onForked: ((forked: Forked) => void) | null = null;
@@ -66,9 +83,14 @@ export class Room {
     return this.#transport.readOnly ?? false;
   }
 
+  /** False while Python is gone or silent, when what was under way may have ended or gone on. */
+  get connected(): boolean {
+    return this.connection.up.value;
+  }
+
   /** What the panes show is the present of a live run, so they may offer to change it. */
   get steerable(): boolean {
-    return !this.readOnly && !this.timeline.inPast.value;
+    return !this.readOnly && this.connected && !this.timeline.inPast.value;
   }
 
   /** Asks for a fork as of just after an event. Asking again before the answer makes no second one. */
@@ -78,9 +100,14 @@ export class Room {
     this.send({ type: "fork", at });
   }
 
+  download(format: "log" | "html"): void {
+    this.downloading.value = format;
+    this.send({ type: "download", format });
+  }
+
   /** Returns the room of `env.forks[branch]`, which is not connected yet. */
   openFork(branch: number): Room {
-    const room = new Room(this.envelopes.transport(branch));
+    const room = new Room({ ...this.envelopes.transport(branch), remote: this.#transport.remote });
     this.#openForks.push(room);
     return room;
   }
@@ -88,6 +115,7 @@ export class Room {
   /** Starts to follow the room. Returns a function that stops. */
   connect(): () => void {
     const stopListening = this.#transport.listen((update) => batch(() => this.#receive(update)));
+    const stopWatching = this.#transport.remote ? this.connection.watch() : null;
     const bye = () => this.send({ type: "bye" });
     const helloIfRestored = (event: PageTransitionEvent) => event.persisted && this.#hello();
     window.addEventListener("pagehide", bye);
@@ -96,6 +124,7 @@ export class Room {
     return () => {
       window.removeEventListener("pagehide", bye);
       window.removeEventListener("pageshow", helloIfRestored);
+      stopWatching?.();
       stopListening();
       bye();
     };
@@ -103,16 +132,13 @@ export class Room {
 
   send(action: Action): void {
     if (this.refusal.peek()?.command === action.type) this.refusal.value = null;
-    try {
-      this.#transport.send({ ...action, view: this.#view });
-    } catch {
-      // A widget outlives a restart of its kernel, and finds that out only here.
-      this.#receive({
-        type: "refusal",
-        view: this.#view,
-        command: action.type,
-        message: labels.disconnected,
-      });
+    // Until Python answers again, the composer may hold an instruction that has in fact arrived.
+    const withheld = action.type === "instruct" && !this.connection.up.peek();
+    if (!withheld) this.#transport.send({ ...action, view: this.#view });
+    if ((withheld || this.connection.closed) && !SENT_QUIETLY.includes(action.type)) {
+      const { says, offline } = labels.connection;
+      const message = this.connection.state.peek() === "gone" ? says.gone : offline;
+      this.#receive({ type: "refusal", view: this.#view, command: action.type, message });
     }
   }
 
@@ -123,16 +149,17 @@ export class Room {
     return (written || images.value.length > 0) && reading.value === 0;
   }
 
-  /** Sends the composer's draft. It returns to the composer if Python refuses it. */
+  /** Sends the composer's draft. It returns to the composer unless Python confirms it. */
   instruct(agent: string | null): void {
     const content = this.drafts.get("instruction") ?? "";
     const images = this.canInstruct && this.attachments.take(content);
     if (!images) return;
     this.drafts.discard("instruction");
     this.timeline.moveTo(null);
-    this.outbox.value = [...this.outbox.value, { content, images }];
+    const id = this.instructions.add({ agent, content, images });
     const attachments = images.map(({ url }) => base64Of(url));
-    this.send({ type: "instruct", content, agent, ...(images.length > 0 && { attachments }) });
+    this.send({ type: "instruct", id, content, agent, ...(images.length > 0 && { attachments }) });
+    this.#ping();
   }
 
   /** Answers each confirmation as it is shown: with its edited arguments, or its typed reason. */
@@ -148,8 +175,17 @@ export class Room {
 
   #hello(): void {
     this.#lastFrame = null;
-    this.#framesSinceHello = 0;
+    this.#pingsBeforeHello = this.#lastPong = this.#pings;
     this.send({ type: "hello" });
+  }
+
+  #ping(): void {
+    this.send({ type: "ping", number: ++this.#pings, unconfirmed: this.instructions.unconfirmed });
+  }
+
+  #onDown(): void {
+    this.instructions.giveBackUnconfirmed();
+    if (!this.connection.closed) this.#transport.revive?.();
   }
 
   #receive(update: Update): void {
@@ -159,16 +195,31 @@ export class Room {
         assignState(this.state, update.state);
         this.#noteAgentNames();
         break;
+      case "connection":
+        this.connection.report(update.state);
+        if (update.state === "open") {
+          this.#ping();
+          this.#hello();
+        } else this.envelopes.deliverToAll(update);
+        break;
+      case "pong":
+        this.#receivePong(update);
+        break;
+      case "file":
+        this.downloading.value = null;
+        download(update);
+        break;
       case "snapshot":
         this.#lastFrame = update.number;
         this.transcripts.replace(update);
-        this.#acknowledge(update.messages);
         this.images.askAgain();
         this.parts.askAgain();
         this.live.value = true;
+        this.snapshots.value++;
         // After a break in the connection, an answer may be lost and Python has forgotten the forks' views.
         this.#onForked = null;
-        for (const fork of this.#openForks) fork.#hello();
+        this.downloading.value = null;
+        for (const fork of this.#openForks) fork.#receive({ type: "connection", state: "open" });
         break;
       case "forked":
         this.#onForked?.(update);
@@ -193,7 +244,8 @@ export class Room {
         if (update.command === "branch") this.envelopes.refuse(update.message);
         else this.refusal.value = update;
         if (update.command === "fork") this.#onForked = null;
-        if (update.command === "instruct") this.#returnOutbox();
+        if (update.command === "instruct") this.instructions.giveBackAll();
+        if (update.command === "download") this.downloading.value = null;
         break;
     }
   }
@@ -207,32 +259,23 @@ export class Room {
   }
 
   #receiveFrame(frame: Frame): void {
-    if (this.#lastFrame === null) {
-      if (++this.#framesSinceHello >= FRAMES_BEFORE_ASKING_AGAIN) this.#hello();
-    } else if (frame.number === this.#lastFrame + 1) {
+    this.connection.noteActivity();
+    if (this.#lastFrame === null) return;
+    if (frame.number === this.#lastFrame + 1) {
       this.#lastFrame = frame.number;
       this.transcripts.apply(frame);
-      this.#acknowledge(frame.messages);
     } else if (frame.number > this.#lastFrame) {
       this.#hello();
     }
   }
 
-  #acknowledge(messages: BusMessage[]): void {
-    for (const { role, content, attachments } of messages) {
-      const matches = (sent: Instruction) =>
-        sent.content === content && sent.images.length === attachments.length;
-      const index = role === "user" ? this.outbox.value.findIndex(matches) : -1;
-      if (index >= 0) this.outbox.value = this.outbox.value.toSpliced(index, 1);
-    }
-  }
-
-  /** A refusal does not say which instruction it means, so all that are in doubt come back. */
-  #returnOutbox(): void {
-    const { images } = this.attachments;
-    images.value = [...this.outbox.value.flatMap((sent) => sent.images), ...images.value];
-    const texts = [...this.outbox.value.map(({ content }) => content), this.drafts.get("instruction")];
-    this.drafts.set("instruction", texts.filter(Boolean).join("\n\n"));
-    this.outbox.value = [];
+  /** Python answers in order, so a pong shows whether anything before it was lost, in either direction. */
+  #receivePong(pong: Pong): void {
+    this.connection.report("open");
+    this.instructions.settle(pong);
+    if (pong.number <= this.#pingsBeforeHello) return;
+    const skipped = pong.number !== this.#lastPong + 1;
+    this.#lastPong = pong.number;
+    if (skipped || this.#lastFrame === null || pong.frame !== this.#lastFrame) this.#hello();
   }
 }

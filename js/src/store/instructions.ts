@@ -1,0 +1,88 @@
+/** Instructions from when they leave the composer until Python has said what became of them. */
+
+import { signal } from "@preact/signals";
+import type { Pong } from "../protocol";
+import type { Attachment, Attachments } from "./attachments";
+import type { Drafts } from "./drafts";
+
+export interface Instruction {
+  id: number;
+  agent: string | null;
+  content: string;
+  images: readonly Attachment[];
+}
+
+const GAP = "\n\n";
+
+/** None is ever sent again by itself: by then it could mean something else. */
+export class Instructions {
+  /** Those that are on their way. */
+  readonly outbox = signal<readonly Instruction[]>([]);
+  /** What a break in the connection did to an instruction, for the person to read. */
+  readonly outcome = signal<"unconfirmed" | "missing" | "arrived" | null>(null);
+  readonly #drafts: Drafts;
+  readonly #attachments: Attachments;
+  /** Those that are back in the composer, although they may yet turn out to have arrived. */
+  #returned: readonly Instruction[] = [];
+  #lastId = 0;
+
+  constructor(drafts: Drafts, attachments: Attachments) {
+    this.#drafts = drafts;
+    this.#attachments = attachments;
+  }
+
+  get unconfirmed(): number[] {
+    return [...this.#returned, ...this.outbox.peek()].map(({ id }) => id);
+  }
+
+  /** Returns the id to send it under. */
+  add(instruction: Omit<Instruction, "id">): number {
+    this.outbox.value = [...this.outbox.value, { id: ++this.#lastId, ...instruction }];
+    this.outcome.value = null;
+    return this.#lastId;
+  }
+
+  /** For a refusal, which does not say which instruction it means. */
+  giveBackAll(): void {
+    this.#returned = [...this.#returned, ...this.outbox.value];
+    this.#giveBack(this.outbox.value);
+  }
+
+  /** For a break in the connection. */
+  giveBackUnconfirmed(): void {
+    if (this.outbox.value.length === 0) return;
+    this.outcome.value = "unconfirmed";
+    this.giveBackAll();
+  }
+
+  settle({ taken, missing }: Pick<Pong, "taken" | "missing">): void {
+    if (taken.length + missing.length === 0) return;
+    const among = (ids: number[]) => (sent: Instruction) => ids.includes(sent.id);
+    const [late, lost] = [this.#returned.filter(among(taken)), this.outbox.value.filter(among(missing))];
+    const open = ({ id }: Instruction) => !taken.includes(id) && !missing.includes(id);
+    for (const instruction of late) this.#takeOutOfComposer(instruction);
+    this.#giveBack(lost);
+    this.#returned = this.#returned.filter(open);
+    this.outbox.value = this.outbox.value.filter(open);
+    if (late.length > 0) this.outcome.value = "arrived";
+    else if (lost.length > 0 || this.outcome.value === "unconfirmed") this.outcome.value = "missing";
+  }
+
+  #giveBack(instructions: readonly Instruction[]): void {
+    if (instructions.length === 0) return;
+    const { images } = this.#attachments;
+    images.value = [...instructions.flatMap((sent) => sent.images), ...images.value];
+    const texts = [...instructions.map(({ content }) => content), this.#drafts.get("instruction")];
+    this.#drafts.set("instruction", texts.filter(Boolean).join(GAP));
+    this.outbox.value = this.outbox.value.filter((sent) => !instructions.includes(sent));
+  }
+
+  /** Text that the person has changed since is theirs, and stays. */
+  #takeOutOfComposer(sent: Instruction): void {
+    const { images } = this.#attachments;
+    images.value = images.value.filter((image) => !sent.images.includes(image));
+    const draft = GAP + (this.#drafts.get("instruction") ?? "") + GAP;
+    const rest = draft.replace(GAP + sent.content + GAP, GAP);
+    this.#drafts.set("instruction", rest.slice(GAP.length, -GAP.length));
+  }
+}
