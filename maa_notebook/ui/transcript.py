@@ -17,6 +17,8 @@ from ..core.replies import ChunkKind, Reply, ToolCall
 from ..core.secrets import loggable
 from ..runtime.run import Draft, Run
 
+_CutOff = ev.Interrupted | ev.Suspended | ev.ModelCallFailed
+
 
 def indented(text: str) -> str:
     """Indent JSON as text, which keeps each number as it was written. Broken JSON stays as it is."""
@@ -31,6 +33,7 @@ class _Stream:
     """An item whose text is still arriving, and how many pieces of each kind the views have."""
 
     item: Json
+    heard: float  # when it began, or last brought text
     sent: dict[ChunkKind, int] = field(default_factory=dict)
     retry_at: float | None = None
 
@@ -80,7 +83,9 @@ class Transcript:
                 kind: loggable("".join(pieces[kind][:count])) for kind, count in stream.sent.items()
             }
             items[stream.item["id"]] = {**self._for_view(stream.item), **texts}
-        return {"messages": list(self.messages), "items": items}
+        now = time.time()
+        silences = [[stream.item["id"], max(now - stream.heard, 0)] for stream in self._streams.values()]
+        return {"messages": list(self.messages), "items": items, "silences": silences}
 
     def _draft(self, agent: str) -> Draft:
         return self._runs[agent].draft
@@ -95,7 +100,7 @@ class Transcript:
         for kind, pieces in list(draft.pieces.items()):
             start, stop = stream.sent.get(kind, 0), len(pieces)
             if start < stop:
-                stream.sent[kind] = stop
+                stream.sent[kind], stream.heard = stop, time.time()
                 yield [stream.item["id"], kind, loggable("".join(pieces[start:stop]))]
 
     def _for_view(self, item: Json) -> Json:
@@ -135,6 +140,8 @@ class Transcript:
             case ev.ModelCallRetrying():
                 self._streams[event.agent].retry_at = event.time + event.delay
                 self._update(self._streams[event.agent].item, error=event.error)
+            case ev.ModelCallFinished(error=str(error)):
+                self._end_reply(event.agent, "failed", event.reply, error)
             case ev.ModelCallFinished(reply=reply):
                 self._end_reply(
                     event.agent, "done" if reply.finish == "stop" else reply.finish, reply, event.rejection
@@ -145,6 +152,8 @@ class Transcript:
                 self._end_reply(event.agent, "failed", event, event.error)
             case ev.Interrupted() if event.agent in self._streams:
                 self._end_reply(event.agent, "interrupted", event)
+            case ev.Suspended() if event.agent in self._streams:
+                self._suspend(event)
             case ev.ConfirmationAsked():
                 self._update(self._card(event), status="confirming", confirmation=event.id)
             case ev.ConfirmationAnswered():
@@ -154,7 +163,7 @@ class Transcript:
                 if event.arguments:
                     self._update(self._card(event), arguments=indented(event.arguments))
             case ev.ToolStarted():
-                self._streams[event.agent] = _Stream(self._card(event))
+                self._streams[event.agent] = _Stream(self._card(event), event.time)
                 self._update(self._card(event), status="running")
             case ev.ToolFinished():
                 self._close_card(event)
@@ -256,11 +265,20 @@ class Transcript:
             pane.queued = []
         blank = {"text": "", "reasoning": "", "calling": "", "error": None, "retry_in": None}
         item = self._add(event.agent, kind="reply", status="streaming", summary=event.summary, **blank)
-        self._streams[event.agent] = _Stream(item)
+        self._streams[event.agent] = _Stream(item, event.time)
 
-    def _end_reply(self, agent: str, status: str, said: Any, error: str | None = None) -> None:
+    def _end_reply(self, agent: str, status: str, said: Reply | _CutOff, error: str | None = None) -> None:
         item = self._streams.pop(agent).item
-        self._update(item, status=status, text=said.text, reasoning=said.reasoning, error=error)
+        calling = "" if isinstance(said, Reply) else said.calling  # A whole reply's calls become cards.
+        self._update(
+            item, status=status, text=said.text, reasoning=said.reasoning, calling=calling, error=error
+        )
+
+    def _suspend(self, event: ev.Suspended) -> None:
+        if self._streams[event.agent].item["kind"] == "reply":
+            self._end_reply(event.agent, "interrupted", event)
+        else:
+            self._update(self._streams.pop(event.agent).item, status="pending")
 
     def _card(self, event: ev.ConfirmationAsked | ev.ConfirmationAnswered | ev.ToolStarted) -> Json:
         return self._panes[event.agent].cards[event.call]

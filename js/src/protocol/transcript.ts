@@ -54,7 +54,7 @@ export interface ReplyItem extends InPane {
   kind: "reply";
   text: string;
   reasoning: string;
-  /** Tool calls as they stream in. Emptied when the reply ends and they become cards. */
+  /** Tool calls as they stream in. They become cards when the reply ends, and stay if it is cut off. */
   calling: string;
   status: "streaming" | "done" | "length" | "content_filter" | "interrupted" | "failed";
   /** This reply is a summary that replaces older turns. */
@@ -120,6 +120,12 @@ export type Item = MailItem | ReplyItem | ToolItem | NoteItem | RunItem | Prompt
 
 /** Text to add to the end of an item's field. */
 export type Delta = [item: number, field: "text" | "reasoning" | "calling" | "output", text: string];
+
+/** Comes with a snapshot, since a browser's clock may be far from Python's. */
+export interface Silences {
+  /** For how long each model call that is under way has brought no text. */
+  silences?: [item: number, seconds: number][];
+}
 
 /** Asks for a script that panes load on demand. */
 export interface GetPart {

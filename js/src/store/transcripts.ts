@@ -1,7 +1,7 @@
 /** The bus history and every pane's items, kept up to date from snapshots and frames. */
 
 import { type ReadonlySignal, type Signal, signal } from "@preact/signals";
-import type { BusMessage, Frame, Item, Snapshot } from "../protocol";
+import type { BusMessage, Frame, Item, Silences, Snapshot } from "../protocol";
 import { Traffic } from "./traffic";
 
 /** An item has a signal of its own, so that a chunk redraws one row and not its pane. */
@@ -10,6 +10,8 @@ export interface Row {
   readonly item: Signal<Item>;
   /** When the item last came whole, on the clock of `performance.now()`. */
   received: number;
+  /** When its model call began or last brought text, on the same clock. */
+  heard: number;
   /** From the item's trail, as plain numbers, because each move along the timeline looks at every row. */
   appeared: number;
   /** The index in the log at which it took a status that needs nothing more, or Infinity. */
@@ -25,6 +27,8 @@ function lifetimeOf({ trail }: Item): Pick<Row, "appeared" | "ended"> {
 
 export class Transcripts {
   readonly messages = signal<readonly BusMessage[]>([]);
+  /** Counts the snapshots and frames, for a reader that follows every row. */
+  readonly revision = signal(0);
   readonly #messagesById = new Map<number, BusMessage>();
   readonly #rowsById = new Map<number, Row>();
   readonly #panes = new Map<string, Signal<readonly Row[]>>();
@@ -43,6 +47,11 @@ export class Transcripts {
   /** The rows of every agent that has any, including those that left. */
   panes(): [agent: string, rows: readonly Row[]][] {
     return [...this.#panes].flatMap(([agent, { value: rows }]) => (rows.length > 0 ? [[agent, rows]] : []));
+  }
+
+  /** Every pane's rows, oldest first. */
+  rows(): Iterable<Row> {
+    return this.#rowsById.values();
   }
 
   /** The row that shows a message in an agent's pane. */
@@ -64,13 +73,17 @@ export class Transcripts {
     return this.#messagesById.get(id);
   }
 
-  replace({ messages, items }: Pick<Snapshot, "messages" | "items">): void {
+  replace({ messages, items, silences = [] }: Pick<Snapshot, "messages" | "items"> & Silences): void {
     this.messages.value = [];
     this.#traffic = new Traffic();
     this.#messagesById.clear();
     this.#rowsById.clear();
     for (const pane of this.#panes.values()) pane.value = [];
     this.apply({ messages, items, deltas: [] });
+    for (const [id, seconds] of silences) {
+      const row = this.#rowsById.get(id);
+      if (row) row.heard -= seconds * 1000;
+    }
   }
 
   apply({ messages, items, deltas }: Pick<Frame, "messages" | "items" | "deltas">): void {
@@ -81,9 +94,12 @@ export class Transcripts {
     if (messages.length > 0) this.messages.value = this.messages.value.concat(messages);
     this.#put(items);
     for (const [id, field, text] of deltas) {
-      const item = this.#rowsById.get(id)?.item;
-      if (item) item.value = { ...item.value, [field]: Reflect.get(item.value, field) + text };
+      const row = this.#rowsById.get(id);
+      if (!row) continue;
+      row.heard = performance.now();
+      row.item.value = { ...row.item.value, [field]: Reflect.get(row.item.value, field) + text };
     }
+    this.revision.value = this.revision.peek() + 1;
   }
 
   #put(items: Item[]): void {
@@ -92,11 +108,11 @@ export class Transcripts {
     for (const item of items) {
       const known = this.#rowsById.get(item.id);
       if (known) {
-        Object.assign(known, { received }, lifetimeOf(item));
+        Object.assign(known, { received, heard: received }, lifetimeOf(item));
         known.item.value = item;
         continue;
       }
-      const row = { id: item.id, item: signal(item), received, ...lifetimeOf(item) };
+      const row = { id: item.id, item: signal(item), received, heard: received, ...lifetimeOf(item) };
       const rows = grown.get(item.agent) ?? [...this.#pane(item.agent).value];
       rows.splice(rows.findLastIndex(({ id }) => id < item.id) + 1, 0, row);
       grown.set(item.agent, rows);
