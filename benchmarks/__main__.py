@@ -7,7 +7,8 @@ from . import browser, chart, features, growth, side_by_side
 
 SUITES = [
     *(side_by_side.cpu, side_by_side.watched, side_by_side.imports),
-    *(growth.scaling, growth.memory, browser.load, browser.views, features.live, features.stored),
+    *(growth.scaling, growth.memory, browser.load, browser.views, browser.search),
+    *(features.live, features.stored),
 ]
 
 

@@ -37,6 +37,27 @@ PROBE = """() => {
     const onKey = ({ timeStamp }) => painted(() => keys.push(performance.now() - timeStamp));
     addEventListener("keydown", onKey, true);
 }"""
+LONG_RUN = """
+llm = LLM("scripted", base_url={url!r})
+env = room(*(Agent(llm, f"a{{n}}", "[[words 3000 every 0.02]]") for n in range(50)))
+for name in "ab":
+    env.add_agent(Agent(ScriptedLLM([]), name))
+filler = "The committee read the report, and found **little** in it to quarrel with. " * 4
+for n in range({items} // 2):
+    env.bus.put(Message("a", f"{{filler}}Note {{n}}.", "b", quiet=True))
+display(env.widget())
+"""
+# Notes when each key has been painted, and when the results that it asked for have.
+SEARCH_PROBE = """field => {
+    const painted = note => requestAnimationFrame(() => setTimeout(note));
+    Object.assign(window, { keys: [], results: [] });
+    field.addEventListener("keydown", ({ timeStamp }) => {
+        const check = () => field.parentElement.textContent.includes("Searching")
+            ? painted(check)
+            : results.push(performance.now() - timeStamp);
+        painted(() => { keys.push(performance.now() - timeStamp); check(); });
+    });
+}"""
 CLICK = "button => { const now = Date.now(); button.click(); return now / 1000; }"
 
 
@@ -48,6 +69,18 @@ def _p95(values):
 def _lab():
     with jupyter(env={"PYTHONPATH": str(ROOT)}) as lab, chromium() as browser:
         yield lab, lambda *cells: lab.open(browser, [PRELUDE + cells[0], *cells[1:]])
+
+
+def _cpu_clock(page):
+    """Return a function that reads the CPU seconds of the page's main thread."""
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def read():
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+    return read
 
 
 def _responsiveness(notebook, stalls):
@@ -134,16 +167,7 @@ display(env.widget())
         with open_cells(reply.format(kilobytes=kilobytes)) as notebook:
             notebook.run_all()
             notebook.widget.wait_for()
-            tools = notebook.page.context.new_cdp_session(notebook.page)
-            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
-
-            def busy():
-                return next(
-                    m["value"]
-                    for m in tools.send("Performance.getMetrics")["metrics"]
-                    if m["name"] == "TaskDuration"
-                )
-
+            busy = _cpu_clock(notebook.page)
             before = busy()
             notebook.execute("env.predict('go'); await env.settle()")
             notebook.page.locator('.maa-reply[data-status="done"]').wait_for()
@@ -161,3 +185,56 @@ display(env.widget())
                 "elements": tries[0][1],
             }
         return rows | {f"Browser CPU for each kB of a {size} kB reply": streaming(size) for size in (20, 200)}
+
+
+def search(_runs):
+    """Milliseconds, typing a phrase into Search in a run of so many items, each of 300 characters"""
+    phrase = "with. Note 4321."
+
+    def measure(notebook):
+        page, field = notebook.page, notebook.widget.get_by_role("searchbox")
+        busy = _cpu_clock(page)
+
+        def cpu_each_second():
+            before = busy()
+            time.sleep(3)
+            return (busy() - before) * 1000 / 3
+
+        def type_phrase():
+            field.fill("")
+            for number, key in enumerate(phrase, 1):
+                field.press(key)
+                page.wait_for_function("number => results.length === number", arg=number)
+            notebook.widget.get_by_text("1 result", exact=True).wait_for()
+            return page.evaluate("[keys.splice(0), results.splice(0)]")
+
+        notebook.widget.get_by_role("tab", name="Search").click()
+        field.evaluate(SEARCH_PROBE)
+        before = busy()
+        keys, results = type_phrase()
+        cpu_each_key = (busy() - before) * 1000 / len(phrase)
+        notebook.execute("for number in range(50): env.predict('go', f'a{number}')")
+        while_searching = cpu_each_second()
+        field.fill("")
+        without_searching = cpu_each_second()
+        busy_keys, _ = type_phrase()
+        if notebook.execute("print(env.agents['a49'].status)") != "generating":
+            raise RuntimeError("The load ended before the measurements did.")
+        return {
+            "Key to paint, median": median(keys),
+            "Key to results, median": median(results),
+            "Browser CPU for each key": cpu_each_key,
+            "Key to paint while 50 agents stream, median": median(busy_keys),
+            "Browser CPU each second while they stream, with a phrase": while_searching,
+            "The same with no phrase": without_searching,
+        }
+
+    columns = {}
+    with endpoint.running() as url, _lab() as (_server, open_cells):
+        for items in (10_000, 100_000):
+            with open_cells(LONG_RUN.format(url=url, items=items)) as notebook:
+                notebook.run_all()
+                notebook.widget.wait_for()
+                columns[f"{items:,} items"] = measure(notebook)
+    names = next(iter(columns.values()))
+    return {name: {size: column[name] for size, column in columns.items()} for name in names}

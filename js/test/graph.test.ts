@@ -39,6 +39,23 @@ describe("the tab", () => {
     expect(inWords()[1]).toContain("Sent 1 message to");
   });
 
+  test("an agent that left keeps its links, and is marked", () => {
+    const talk = [message({ id: 1 }), message({ id: 2, sender: "alice", recipients: ["bob"] })];
+    const python = show({ agents: team("mesh", ["alice", "bob", "carol", "dave"]) }, [], talk);
+    openTab("Graph");
+    act(() => python.set({ agents: team("mesh", ["alice", "carol"]) }));
+    expect(nodes()).toEqual(["alice", "bob", "carol"]);
+    expect(inWords().slice(0, 2)).toEqual([
+      "alice may write to everyone. Sent 1 message to bob.",
+      "bob is not in the room. Sent 1 message to alice.",
+    ]);
+    expect(document.querySelectorAll('.maa-edge[data-link="used"]')).toHaveLength(2);
+    expect(document.querySelector(".maa-node[data-absent]")?.textContent).toBe("bob");
+
+    fireEvent.change(screen.getByRole("combobox", { name: "Involving" }), { target: { value: "bob" } });
+    expect(nodes()).toEqual(["alice", "bob"]);
+  });
+
   test.each(Object.keys(SHAPES) as Shape[])("a %s of 300 shows its busiest agents", (shape) => {
     show({ agents: team(shape, numbered(300)) }, [], [message({ sender: "a200", recipients: ["a201"] })]);
     openTab("Graph");
@@ -57,7 +74,8 @@ describe("the tab", () => {
   test("a click on an agent leaves only its links, and another brings back all", () => {
     show({ agents: team("ring", numbered(6)) });
     openTab("Graph");
-    const toggle = () => fireEvent.click(screen.getByText("a3", { selector: ".maa-node" }));
+    const toggle = () =>
+      fireEvent.click(within(screen.getByRole("tabpanel")).getByRole("button", { name: "a3" }));
     toggle();
     expect(nodes()).toEqual(["a2", "a3", "a4"]);
     toggle();

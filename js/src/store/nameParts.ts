@@ -27,6 +27,11 @@ export function partsOf(name: string, others: readonly string[]): NamePart[] {
 
   const essential = own.map(() => false);
   for (const fork of forks) {
+    if (fork < FEW) {
+      // A part that gives way still shows its first character.
+      essential.fill(true, 0, fork);
+      continue;
+    }
     let [start, end] = [fork, fork + 1];
     while (start > fork - FEW && continues(`${own[start - 1]}${own[start]}`)) start--;
     while (end < start + FEW && continues(`${own[end - 1]}${own[end]}`)) end++;

@@ -36,6 +36,7 @@ export const rosterOf = oncePer((room: Room) => {
   return new Roster(
     computed(() => {
       for (const name of room.agentNames.value) seen.add(name);
+      for (const [name] of room.transcripts.panes()) seen.add(name);
       return [...seen];
     }),
   );

@@ -19,6 +19,11 @@ export class Traffic {
     return this.#bySender.get(from)?.get(to) ?? 0;
   }
 
+  /** Everyone who sent or received anything, in the room or not. */
+  parties(): string[] {
+    return [...this.#totals.keys()];
+  }
+
   /** Sent and received. */
   total(agent: string): number {
     return this.#totals.get(agent) ?? 0;

@@ -1,6 +1,8 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatDuration, labels } from "../../labels";
 import type { Room } from "../../store/room";
+import { rosterOf } from "../../store/roster";
+import { AgentName, useAgentColor } from "../common/AgentName";
 import { neighbourByArrow } from "../common/arrows";
 import { Feed } from "../common/Feed";
 import { useView } from "../context";
@@ -15,13 +17,22 @@ const MOST_CUTS = 20;
 const words = labels.chart;
 const percent = (share: number) => `${100 * share}%`;
 
-function chartOf({ transcripts, state }: Room) {
+function chartOf(room: Room) {
+  const { transcripts, state } = room;
   const coded = new Map(state.agents.peek().map((agent) => [agent.name, agent.coded]));
-  const names = new Set([...coded.keys(), ...transcripts.panes().map(([name]) => name)]);
+  const names = rosterOf(room).names.value.filter(
+    (name) => coded.has(name) || transcripts.pane(name).peek().length > 0,
+  );
+  /** Of an agent that left only its rows are known. If it was given tasks, they must not vanish with it. */
+  const hadTasks = (name: string) =>
+    transcripts
+      .pane(name)
+      .peek()
+      .some(({ item }) => item.peek().kind === "run");
   const end = timeAt(transcripts, Infinity);
-  const lanes = [...names].map((name) => ({
+  const lanes = names.map((name) => ({
     name,
-    spans: spansOf(transcripts, name, coded.get(name) ?? false, end),
+    spans: spansOf(transcripts, name, coded.get(name) ?? hadTasks(name), end),
   }));
   const all = lanes.flatMap(({ spans }) => spans);
   const axis = new Axis(all);
@@ -68,7 +79,7 @@ export function TimeChart() {
         ))}
         <span class="maa-quiet">{axis.shortened.length > 0 && words.shortened}</span>
       </div>
-      <Feed rows={lanes} rowKey={({ name }) => name} capacity={40} fromTop header={header}>
+      <Feed rows={lanes} rowKey={({ name }) => name} capacity={40} fromTop place="time" header={header}>
         {(lane) => <Lane {...lane} axis={axis} />}
       </Feed>
     </div>
@@ -86,10 +97,8 @@ function Lane({ name, spans, axis }: { name: string; spans: Span[]; axis: Axis }
   const { navigation } = useView();
   const bars = useMemo(() => barsOf(spans, axis), [spans, axis]);
   return (
-    <div class="maa-track">
-      <span class="maa-name" title={name}>
-        {name}
-      </span>
+    <div class="maa-track" {...useAgentColor(name)}>
+      <AgentName name={name} />
       <div role="toolbar" aria-label={name} onKeyDown={(event) => neighbourByArrow(event)?.focus()}>
         {bars.map(({ span: { activity, row, from, to }, column, width }, index) => {
           const item = row.item.peek();

@@ -11,10 +11,11 @@ export function useAgentColor(name: string | null) {
 /** An agent's name in its colour. Short of room, it gives up first what it shares with other names. */
 export function AgentName({ name, title = name }: { name: string; title?: string }) {
   const parts = rosterOf(useView().room).parts(name);
-  // A screen reader would take each part for a word.
-  const whole = parts.length > 1 && ({ role: "img", "aria-label": name } as const);
+  const shared = { class: "maa-agent-name", title, ...useAgentColor(name) };
+  if (parts.length === 1) return <span {...shared}>{name}</span>;
   return (
-    <span class="maa-agent-name" title={title} {...useAgentColor(name)} {...whole}>
+    // Without a name of its own, a screen reader would take each part for a word.
+    <span {...shared} role="img" aria-label={name}>
       {parts.map(([text, essential]) => (
         <span data-essential={essential ? "" : undefined}>{text}</span>
       ))}

@@ -1,7 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { labels } from "../../labels";
+import type { Navigation } from "../../store/navigation";
+import { oncePer } from "../../store/oncePer";
+import { useView } from "../context";
+import { InSpotlight } from "../search/sought";
 import { Button } from "./Button";
-import { useScrollWindow } from "./useScrollWindow";
+import { type Place, useScrollWindow } from "./useScrollWindow";
 
 interface Props<Row> {
   rows: readonly Row[];
@@ -14,15 +18,27 @@ interface Props<Row> {
   spotlight?: string | number | null;
   /** Makes the feed a stop for the Tab key, so that the keyboard can scroll it. */
   label?: string;
+  /** A name under which the view remembers where this feed was scrolled to, for when it is next shown. */
+  place?: string;
   header?: ComponentChildren;
   children: (row: Row) => ComponentChildren;
 }
 
+const placesIn = oncePer((_: Navigation) => new Map<string, Place>());
+
 /** A scrolling list of any length, with rows of any height. */
 export function Feed<Row>(props: Props<Row>) {
-  const { rows, rowKey, capacity, fromTop = false, spotlight = null, label, header, children } = props;
+  const { rows, rowKey, capacity, fromTop = false, spotlight = null, label, place, header, children } = props;
   const target = spotlight === null ? -1 : rows.findIndex((row) => rowKey(row) === spotlight);
-  const view = useScrollWindow({ count: rows.length, capacity, fromTop, target });
+  const places = placesIn(useView().navigation);
+  const view = useScrollWindow({
+    count: rows.length,
+    capacity,
+    fromTop,
+    target,
+    place: place === undefined ? undefined : places.get(place),
+    onLeave: (left) => place !== undefined && places.set(place, left),
+  });
   const focusable = label && ({ role: "group", "aria-label": label, tabIndex: 0 } as const);
   return (
     <div class="maa-feed">
@@ -40,7 +56,9 @@ export function Feed<Row>(props: Props<Row>) {
               data-row={view.start + offset}
               data-spotlight={view.start + offset === target ? "" : undefined}
             >
-              {children(row)}
+              <InSpotlight.Provider value={view.start + offset === target}>
+                {children(row)}
+              </InSpotlight.Provider>
             </div>
           ))}
           {view.end < rows.length && (

@@ -18,10 +18,7 @@ export function Addressee({ message }: { message: BusMessage }) {
 export function Route({ message }: { message: BusMessage }) {
   return (
     <span class="maa-route">
-      <Author message={message} />{" "}
-      <span>
-        ▶ <Addressee message={message} />
-      </span>
+      <Author message={message} /> ▶ <Addressee message={message} />
     </span>
   );
 }

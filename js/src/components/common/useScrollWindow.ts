@@ -3,7 +3,15 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 
 /** How close to an end, in pixels, scrolling must come to slide the window, and to follow again. */
 const SLIDE_DISTANCE = 80;
-const FOLLOW_DISTANCE = 4;
+export const FOLLOW_DISTANCE = 4;
+
+/** Where a reader left a list. */
+export interface Place {
+  start: number;
+  following: boolean;
+  top: number;
+  left: number;
+}
 
 interface Options {
   count: number;
@@ -11,16 +19,21 @@ interface Options {
   fromTop: boolean;
   /** The index of a row to bring into view, or -1. */
   target: number;
+  /** Where to open. */
+  place: Place | undefined;
+  onLeave: (place: Place) => void;
 }
 
 /**
  * Chooses which rows of a long list are drawn. The window follows the last row until the reader
  * scrolls up, and then slides as they near either of its ends. Rows carry their index in `data-row`.
  */
-export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
+export function useScrollWindow({ count, capacity, fromTop, target, place, onLeave }: Options) {
+  // Whoever left by way of a row comes back to it, even if the list has grown.
+  const resumed = place && (!place.following || target >= 0) ? place : undefined;
   const scroller = useRef<HTMLDivElement>(null);
   /** The first row drawn, or null while following. */
-  const pinned = useSignal<number | null>(fromTop ? 0 : null);
+  const pinned = useSignal<number | null>(resumed?.start ?? (fromTop ? 0 : null));
   /** A row to put at a distance from the scroller's top, as soon as it is drawn. */
   const anchor = useRef<{ row: number; offset: number } | null>(null);
   const lastTop = useRef(0);
@@ -76,8 +89,25 @@ export function useScrollWindow({ count, capacity, fromTop, target }: Options) {
     }
   }
 
+  function inSight(row: number) {
+    const [element, { scrollTop = 0, clientHeight = 0 }] = [rowElement(row), scroller.current ?? {}];
+    const middle = element ? element.offsetTop + element.offsetHeight / 2 - scrollTop : -1;
+    return middle >= 0 && middle <= clientHeight;
+  }
+
+  const leave = useRef(() => {});
+  leave.current = () => {
+    const { scrollTop: top = 0, scrollLeft: left = 0 } = scroller.current ?? {};
+    onLeave({ start, following: pinned.peek() === null, top, left });
+  };
   useLayoutEffect(() => {
-    if (target < 0) return;
+    if (scroller.current && place) scroller.current.scrollLeft = place.left;
+    if (resumed) scrollTo(resumed.top);
+    return () => leave.current();
+  }, []);
+
+  useLayoutEffect(() => {
+    if (target < 0 || (resumed && inSight(target))) return;
     anchor.current = { row: target, offset: SLIDE_DISTANCE / 2 };
     pinned.value = Math.max(0, target - half);
   }, [target]);

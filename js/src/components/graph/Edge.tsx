@@ -1,4 +1,5 @@
 import { formatCount, labels } from "../../labels";
+import { useAgentColor } from "../common/AgentName";
 import { type Box, NODE_HEIGHT } from "./layout";
 import type { Link } from "./network";
 
@@ -29,10 +30,11 @@ export function Edge({ link, from, to, aside, counted }: Props) {
   // Short of the middle, where the diagonals of a mesh cross.
   const along = start + 0.4 * (end - start);
   const across = shift + 10;
-  const used = link.allowed ? "used" : "forbidden";
+  const used = link.allowed === false ? "forbidden" : "used";
   return (
     <g
       class="maa-edge"
+      {...useAgentColor(link.from)}
       data-link={link.sent > 0 ? used : "allowed"}
       transform={`translate(${from.x} ${from.y})`}
     >

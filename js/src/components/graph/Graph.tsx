@@ -1,10 +1,13 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { labels } from "../../labels";
 import type { AgentSummary } from "../../protocol";
-import { AgentSelect } from "../common/AgentSelect";
+import { departed } from "../../store/past";
+import { rosterOf } from "../../store/roster";
 import { useView } from "../context";
+import { AgentFilter } from "../search/FilterBar";
 import { Edge } from "./Edge";
-import { type Box, layOut, NODE_HEIGHT, type Size } from "./layout";
+import { type Box, layOut, type Size } from "./layout";
+import { Node } from "./Node";
 import { type Link, type Network, networkOf } from "./network";
 
 /** More counts than this would cover each other. One agent's links are never more. */
@@ -17,73 +20,82 @@ const words = labels.graph;
 export function Graph() {
   const { room, navigation } = useView();
   const { filter } = navigation;
-  const agents = room.timeline.agents.value;
+  const { traffic } = room.timeline;
+  const then = new Map(room.timeline.agents.value.map((agent) => [agent.name, agent]));
+  const now = new Set(room.agentNames.value);
+  // What an agent wrote and was sent stays in the graph after it has left, and it keeps its place.
+  const parties = new Set([...rosterOf(room).names.value, ...then.keys(), ...traffic.parties()]);
+  const agents = [...parties].flatMap(
+    (name) => then.get(name) ?? (traffic.total(name) > 0 ? departed(name) : []),
+  );
   const focus = agents.find(({ name }) => name === filter.value.agent);
   const choose = (agent: string | null) => (filter.value = { ...filter.value, agent });
-  const network = networkOf(agents, room.timeline.traffic, focus);
+  const network = networkOf(agents, traffic, focus, (name) => now.has(name));
+  const absent = network.agents.filter(({ name }) => !then.has(name));
   const used = network.links.filter(({ sent }) => sent > 0);
   const counted = used.length <= MOST_COUNTS;
-  const { length } = network.agents;
+  const { length } = network.agents.filter(({ name }) => now.has(name));
   const allowedLinks = network.links.filter(({ allowed }) => allowed).length;
   const thicket = length > LARGEST_DRAWN_MESH && allowedLinks === length * (length - 1);
-  const partial = length < network.total;
+  const partial = network.agents.length < network.total;
   if (agents.length === 0) return <p class="maa-empty">{labels.pane.empty}</p>;
   return (
     <div class="maa-history">
       <div class="maa-bar maa-legend">
-        <AgentSelect
-          label={labels.history.agent}
-          nobody={labels.history.anyAgent}
-          value={focus?.name ?? null}
-          onChange={choose}
-        />
+        <AgentFilter />
         {!thicket && <span data-link="allowed">{words.allowed}</span>}
         <span data-link="used">{words.used}</span>
-        {used.some(({ allowed }) => !allowed) && <span data-link="forbidden">{words.forbidden}</span>}
+        {used.some(({ allowed }) => allowed === false) && (
+          <span data-link="forbidden">{words.forbidden}</span>
+        )}
+        {absent.length > 0 && <span data-absent="">{words.absent}</span>}
         <span class="maa-quiet">
-          {partial && words.busiest(length, network.total)} {thicket && words.mesh}{" "}
+          {partial && words.busiest(network.agents.length, network.total)} {thicket && words.mesh}{" "}
           {!counted && words.chooseForCounts}
         </span>
       </div>
       <Drawing
         network={network}
         drawn={thicket ? used : network.links}
+        absent={absent}
         focus={focus}
         counted={counted}
         onChoose={choose}
       />
       <ul class="maa-unseen" aria-label={words.inWords}>
         {network.agents.map((agent) => (
-          <li key={agent.name}>{describe(agent, network.links, partial || focus !== undefined)}</li>
+          <li key={agent.name}>
+            {[
+              absent.includes(agent)
+                ? words.isAbsent(agent.name)
+                : now.has(agent.name)
+                  ? rulesOf(agent, network.links, partial || focus !== undefined)
+                  : `${agent.name}:`,
+              ...used.filter(({ from }) => from === agent.name).map(({ to, sent }) => words.sent(to, sent)),
+            ].join(" ")}
+          </li>
         ))}
       </ul>
     </div>
   );
 }
 
-function describe(
-  { name, broadcast, peers }: AgentSummary,
-  links: readonly Link[],
-  partial: boolean,
-): string {
-  const own = links.filter(({ from }) => from === name);
-  const allowed = own.filter((link) => link.allowed).map(({ to }) => to);
-  return [
-    peers === null ? words.mayWriteToAll(name) : words.mayWrite(name, allowed, partial),
-    ...(broadcast ? [] : [words.noBroadcast]),
-    ...own.filter(({ sent }) => sent > 0).map(({ to, sent }) => words.sent(to, sent)),
-  ].join(" ");
+function rulesOf({ name, broadcast, peers }: AgentSummary, links: readonly Link[], partial: boolean): string {
+  const allowed = links.filter((link) => link.from === name && link.allowed).map(({ to }) => to);
+  const rule = peers === null ? words.mayWriteToAll(name) : words.mayWrite(name, allowed, partial);
+  return broadcast ? rule : `${rule} ${words.noBroadcast}`;
 }
 
 interface DrawingProps {
   network: Network;
   drawn: readonly Link[];
+  absent: readonly AgentSummary[];
   focus: AgentSummary | undefined;
   counted: boolean;
   onChoose: (agent: string | null) => void;
 }
 
-function Drawing({ network: { agents, links }, drawn, focus, counted, onChoose }: DrawingProps) {
+function Drawing({ network: { agents, links }, drawn, absent, focus, counted, onChoose }: DrawingProps) {
   const [canvas, size] = useSize();
   const names = agents.map(({ name }) => name);
   const boxes = layOut(names, links, size);
@@ -107,23 +119,16 @@ function Drawing({ network: { agents, links }, drawn, focus, counted, onChoose }
               />
             ))}
         </svg>
-        {agents.map((agent) => {
-          const { x, y, width } = boxOf(agent.name);
-          return (
-            <button
-              key={agent.name}
-              type="button"
-              class="maa-node maa-name"
-              style={`left:${x}px;top:${y}px;width:${width}px;height:${NODE_HEIGHT}px`}
-              title={agent.broadcast ? agent.name : `${agent.name} · ${words.noBroadcast}`}
-              data-status={agent.status}
-              aria-pressed={agent === focus}
-              onClick={() => onChoose(agent === focus ? null : agent.name)}
-            >
-              {agent.name}
-            </button>
-          );
-        })}
+        {agents.map((agent) => (
+          <Node
+            key={agent.name}
+            agent={agent}
+            box={boxOf(agent.name)}
+            absent={absent.includes(agent)}
+            chosen={agent === focus}
+            onClick={() => onChoose(agent === focus ? null : agent.name)}
+          />
+        ))}
       </div>
     </div>
   );

@@ -3,10 +3,11 @@
 import type { Link } from "./network";
 
 export const NODE_HEIGHT = 24;
-const WIDEST_NODE = 132;
+const WIDEST_NODE = 180;
 const MARGIN = 10;
 /** The least length of an arrow between two neighbours in a row. */
 const ROW_GAP = 56;
+const ROOMY_RING = 6;
 
 export interface Size {
   width: number;
@@ -61,20 +62,23 @@ function inRows(names: readonly string[], { width, height }: Size): Map<string, 
   );
 }
 
+/** The angle of a place that is some share of the way round a ring. */
+const evenlyTurned = (share: number) => 2 * Math.PI * share;
+/** Names are wide and low, so on a full ring they need even steps in height. */
+const evenlyHigh = (share: number) => (share > 0.5 ? -1 : 1) * Math.acos(Math.abs(4 * share - 2) - 1);
+
 function onRing(names: readonly string[], { width, height }: Size): Map<string, Box> {
-  const step = (2 * Math.PI) / names.length;
-  const widest = Math.min(width / 4, Math.max(...names.map(widthOf)));
+  const widest = Math.min(width / 3.5, Math.max(...names.map(widthOf)));
   const radiusY = (height - NODE_HEIGHT) / 2 - MARGIN;
-  const radiusX = Math.min((width - widest) / 2 - MARGIN, 1.7 * radiusY);
+  const radiusX = Math.min((width - widest) / 2 - MARGIN, 2.2 * radiusY);
   const start = names.length === 2 ? -Math.PI / 2 : 0;
-  const places = names.map((name, index) => ({
-    name,
-    x: width / 2 + radiusX * Math.sin(start + index * step),
-    y: height / 2 - radiusY * Math.cos(start + index * step),
-  }));
+  const places = names.map((name, index) => {
+    const angle = start + (names.length > ROOMY_RING ? evenlyHigh : evenlyTurned)(index / names.length);
+    return { name, x: width / 2 + radiusX * Math.sin(angle), y: height / 2 - radiusY * Math.cos(angle) };
+  });
   return new Map(
     places.map(({ name, x, y }) => {
-      // Neighbours at the top and the bottom of a full ring stand side by side.
+      // Those at one height share the room between them.
       const beside = places.filter((other) => other.name !== name && Math.abs(other.y - y) < NODE_HEIGHT);
       return [name, box(name, x, y, Math.min(widest, ...beside.map((other) => Math.abs(other.x - x) - 2)))];
     }),
@@ -90,5 +94,5 @@ const box = (name: string, x: number, y: number, room: number): Box => ({
 /** An estimate, in which East Asian characters are wide. A name that does not fit gets an ellipsis. */
 function widthOf(name: string): number {
   const text = [...name].reduce((sum, character) => sum + (character > "\u2e7f" ? 14 : 8), 0);
-  return Math.min(WIDEST_NODE, text + 24);
+  return Math.min(WIDEST_NODE, text + 36);
 }

@@ -8,7 +8,8 @@ export const MOST_NODES = 16;
 export interface Link {
   from: string;
   to: string;
-  allowed: boolean;
+  /** Null if either end is not in the room now, so that today's rules say nothing of it. */
+  allowed: boolean | null;
   sent: number;
 }
 
@@ -20,9 +21,15 @@ export interface Network {
 }
 
 /** With a `focus`, only that agent's links. Of too many agents, the busiest, and then the best connected. */
-export function networkOf(all: readonly AgentSummary[], traffic: Traffic, focus?: AgentSummary): Network {
+export function networkOf(
+  all: readonly AgentSummary[],
+  traffic: Traffic,
+  focus?: AgentSummary,
+  inRoom = (_name: string) => true,
+): Network {
   function linkOf({ name: from, peers }: AgentSummary, { name: to }: AgentSummary): Link[] {
-    const link = { from, to, allowed: peers?.includes(to) ?? true, sent: traffic.sent(from, to) };
+    const allowed = inRoom(from) && inRoom(to) ? (peers?.includes(to) ?? true) : null;
+    const link = { from, to, allowed, sent: traffic.sent(from, to) };
     const inFocus = !focus || focus.name === from || focus.name === to;
     return from !== to && inFocus && (link.allowed || link.sent > 0) ? [link] : [];
   }

@@ -1,42 +1,39 @@
 import { useComputed } from "@preact/signals";
 import { labels } from "../../labels";
-import { filterMessages } from "../../store/filter";
-import { AgentSelect } from "../common/AgentSelect";
+import { involves } from "../../store/filter";
+import { Button } from "../common/Button";
 import { useView } from "../context";
+import { FilterBar } from "../search/FilterBar";
+import { useSearch } from "../search/useSearch";
 import { MessageList } from "./MessageList";
 import { SequenceDiagram } from "./SequenceDiagram";
 
 const words = labels.history;
 
-/** The bus's messages, under a filter that the list and the diagram share. */
+/** The bus's messages, under the filter that the list, the diagram and the search share. */
 export function History({ as }: { as: "messages" | "sequence" }) {
   const { room, navigation } = useView();
-  const { filter } = navigation;
+  const search = useSearch();
   const all = room.timeline.messages;
-  const shown = useComputed(() => filterMessages(all.value, filter.value)).value;
+  const shown = useComputed(() => {
+    const { agent } = navigation.filter.value;
+    const involved = () => (agent === null ? all.value : all.value.filter((sent) => involves(sent, agent)));
+    return search.found.value?.messages ?? involved();
+  }).value;
+  const elsewhere = search.found.value?.hits.some(({ row }) => row.item.peek().kind !== "mail");
   const Layout = as === "messages" ? MessageList : SequenceDiagram;
   return (
     <div class="maa-history">
-      <div class="maa-bar">
-        <input
-          type="search"
-          class="maa-field"
-          aria-label={words.filter}
-          placeholder={words.filter}
-          value={filter.value.words}
-          onInput={(event) => (filter.value = { ...filter.value, words: event.currentTarget.value })}
-        />
-        <AgentSelect
-          label={words.agent}
-          nobody={words.anyAgent}
-          value={filter.value.agent}
-          onChange={(agent) => (filter.value = { ...filter.value, agent })}
-        />
-        <span class="maa-quiet">{words.count(shown.length, all.value.length)}</span>
-      </div>
+      <FilterBar search={search} list={as}>
+        {words.count(shown.length, all.value.length)}
+      </FilterBar>
+      {elsewhere && (
+        <Button look="flat" icon="inspect" onClick={() => (navigation.tab.value = "search")}>
+          {labels.search.elsewhere}
+        </Button>
+      )}
       {shown.length > 0 ? (
-        // A scroll position means nothing under another filter.
-        <Layout key={JSON.stringify(filter.value)} messages={shown} />
+        <Layout messages={shown} search={search} />
       ) : (
         <p class="maa-empty">{all.value.length > 0 ? words.noMatch : words.empty}</p>
       )}

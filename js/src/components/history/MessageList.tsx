@@ -1,25 +1,27 @@
-import { formatTime, labels } from "../../labels";
+import { formatTime } from "../../labels";
 import type { BusMessage } from "../../protocol";
-import { Feed } from "../common/Feed";
+import type { Search } from "../../store/search";
 import { ForkButton } from "../common/ForkButton";
-import { addressee, author } from "../common/parties";
-import { useView } from "../context";
+import { Route } from "../common/Party";
+import { Marked } from "../search/Excerpt";
+import { FoundList } from "../search/FoundList";
 import { excerpt } from "./excerpt";
 
-export function MessageList({ messages }: { messages: readonly BusMessage[] }) {
-  const { navigation } = useView();
+export function MessageList({ messages, search }: { messages: readonly BusMessage[]; search: Search }) {
+  const pattern = search.found.value?.pattern;
   return (
-    <Feed rows={messages} rowKey={({ id }) => id} capacity={80} label={labels.tabs.messages}>
+    <FoundList search={search} list="messages" rows={messages}>
       {(message) => (
-        <div class="maa-forkable">
-          <button type="button" class="maa-entry" onClick={() => navigation.reveal(message)}>
-            <span class="maa-quiet">{formatTime(message.time)}</span>
-            <span class="maa-name">{`${author(message)} ▶ ${addressee(message)}`}</span>
-            <span class="maa-excerpt">{excerpt(message)}</span>
+        <>
+          <button type="button" class="maa-entry" onClick={() => search.open("messages", message)}>
+            <span class="maa-quiet">{formatTime(message.time)}</span> <Route message={message} />{" "}
+            <span class="maa-excerpt">
+              <Marked text={excerpt(message, pattern, 40)} pattern={pattern} />
+            </span>
           </button>
           <ForkButton at={message.at} />
-        </div>
+        </>
       )}
-    </Feed>
+    </FoundList>
   );
 }

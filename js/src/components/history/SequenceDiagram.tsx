@@ -1,64 +1,64 @@
 import { useMemo } from "preact/hooks";
-import { labels } from "../../labels";
 import type { BusMessage } from "../../protocol";
-import { Feed } from "../common/Feed";
+import type { Search } from "../../store/search";
+import { AgentName, useAgentColor } from "../common/AgentName";
 import { ForkButton } from "../common/ForkButton";
+import { Route } from "../common/Party";
 import { addressee, author } from "../common/parties";
-import { useView } from "../context";
+import { Marked } from "../search/Excerpt";
+import { FoundList } from "../search/FoundList";
 import { excerpt } from "./excerpt";
 import { Lanes } from "./lanes";
 
-export function SequenceDiagram({ messages }: { messages: readonly BusMessage[] }) {
+export function SequenceDiagram({ messages, search }: { messages: readonly BusMessage[]; search: Search }) {
   const lanes = useMemo(() => new Lanes(messages), [messages]);
   const header = (
     <div class="maa-lanes">
-      {lanes.titles.map((title) => (
-        <span class="maa-name" title={title}>
-          {title}
-        </span>
-      ))}
+      {lanes.titles.map((title, lane) =>
+        lanes.isAgents(lane) ? <AgentName name={title} /> : <span class="maa-name">{title}</span>,
+      )}
     </div>
   );
   return (
     <div class="maa-sequence" style={{ "--maa-lanes": lanes.titles.length }}>
-      <Feed
-        rows={messages}
-        rowKey={({ id }) => id}
-        capacity={80}
-        label={labels.tabs.sequence}
-        header={header}
-      >
+      <FoundList search={search} list="sequence" rows={messages} header={header}>
         {(message) => (
-          <div class="maa-forkable">
-            <Arrow message={message} lanes={lanes} />
+          <>
+            <Arrow message={message} lanes={lanes} search={search} />
             <ForkButton at={message.at} />
-          </div>
+          </>
         )}
-      </Feed>
+      </FoundList>
     </div>
   );
 }
 
 /** Styles place each part by its lane, so that the diagram stretches with the widget. */
-function Arrow({ message, lanes }: { message: BusMessage; lanes: Lanes }) {
-  const { navigation } = useView();
+function Arrow({ message, lanes, search }: { message: BusMessage; lanes: Lanes; search: Search }) {
+  const color = useAgentColor(message.sender);
+  const pattern = search.found.value?.pattern;
   const { from, to, ambiguous } = lanes.route(message);
   const first = Math.min(from, ...to);
   const span = Math.max(from, ...to) - first;
-  const text = excerpt(message);
+  const text = excerpt(message, pattern, 8);
   const description = `${author(message)} ▶ ${addressee(message)}: ${text}`;
   return (
     <button
       type="button"
       class="maa-arrow"
       data-role={message.role}
-      style={{ "--maa-lane": first, "--maa-span": span }}
+      {...color}
+      style={{ ...color.style, "--maa-lane": first, "--maa-span": span }}
       aria-label={description}
       title={description}
-      onClick={() => navigation.reveal(message)}
+      onClick={() => search.open("sequence", message)}
     >
-      <span class="maa-arrow-text" data-beside={span === 0 ? "" : undefined}>
-        {ambiguous ? description : text}
+      <span
+        class="maa-arrow-text"
+        data-beside={span === 0 ? "" : undefined}
+        data-runs={2 * first + span >= lanes.titles.length ? "left" : "right"}
+      >
+        {ambiguous && <Route message={message} />} <Marked text={text} pattern={pattern} />
       </span>
       <span class="maa-arrow-line" />
       <span class="maa-arrow-end" style={{ "--maa-lane": from }} />

@@ -1,15 +1,18 @@
 import { labels } from "../../labels";
 import type { BusMessage } from "../../protocol";
+import { formWith } from "../../store/phrase";
+import { excerptOf } from "../search/Excerpt";
 
-const LENGTH = 400;
-
-/** More of a message than a row of the history can show, and not much more. */
-export function excerpt({ topic, content, payload, attachments }: BusMessage): string {
+/** A message in one line. With a pattern, it starts at most `lead` characters before the phrase. */
+export function excerpt(message: BusMessage, pattern: RegExp | undefined, lead: number): string {
+  const { topic, content, payload, attachments } = message;
+  const inPayload = pattern && payload && !formWith(pattern, content) && formWith(pattern, payload);
   return [
     topic !== null && `#${topic}`,
     attachments.length > 0 && `[${labels.images.count(attachments.length)}]`,
-    content.slice(0, LENGTH),
-    payload?.slice(0, LENGTH).replace(/\n */g, " "),
+    content &&
+      (inPayload ? "…" : excerptOf((pattern && formWith(pattern, content)) || content, pattern, lead)),
+    payload && excerptOf(inPayload || payload, pattern, lead),
   ]
     .filter(Boolean)
     .join(" ");

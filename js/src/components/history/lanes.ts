@@ -36,6 +36,11 @@ export class Lanes {
     this.titles = [...shared, ...named.map((party) => party ?? labels.mail.instruction)];
   }
 
+  /** Whether a lane is one agent's, and not the instructions' or the shared one. */
+  isAgents(lane: number): boolean {
+    return this.#index.get(this.titles[lane] as string) === lane;
+  }
+
   /** `ambiguous` says that the lanes alone do not name the sender and the recipient. */
   route(message: BusMessage): { from: number; to: number[]; ambiguous: boolean } {
     const lane = (party: Party) => this.#index.get(party) ?? 0;

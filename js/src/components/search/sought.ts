@@ -5,6 +5,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Navigation } from "../../store/navigation";
 import { oncePer } from "../../store/oncePer";
+import { formWith } from "../../store/phrase";
 import { ViewContext } from "../context";
 
 export const InSpotlight = createContext(false);
@@ -18,6 +19,6 @@ export const soughtIn = oncePer((_: Navigation) =>
 export function useSought(text: string): "shown" | "source" | null {
   const view = useContext(ViewContext);
   const sought = useContext(InSpotlight) && view && soughtIn(view.navigation).value;
-  if (!sought || text.search(sought.pattern) < 0) return null;
+  if (!sought || !formWith(sought.pattern, text)) return null;
   return sought.inSource ? "source" : "shown";
 }

@@ -1,0 +1,90 @@
+/** Paints a phrase in the pane's marked row. CSS highlights leave the row's elements as they are. */
+
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { FOLLOW_DISTANCE } from "../common/useScrollWindow";
+import { useView } from "../context";
+import { rangesOf } from "./ranges";
+import { soughtIn } from "./sought";
+
+/** In pixels. The Latest button floats over a feed's last lines. */
+const CLEARANCE = 40;
+
+/** `visit` is new with each step to a row. Returns how many occurrences the row shows. */
+export function useHighlights(
+  bar: RefObject<HTMLElement | null>,
+  pattern: RegExp,
+  visit: object,
+  current: number,
+) {
+  const sought = soughtIn(useView().navigation);
+  const [count, setCount] = useState(0);
+
+  useLayoutEffect(() => {
+    sought.value = { pattern, inSource: false };
+    return () => {
+      sought.value = null;
+    };
+  }, [sought, pattern, visit]);
+
+  useEffect(() => {
+    const stage = bar.current?.parentElement as HTMLElement;
+    let erasers: (() => void)[] = [];
+    let row: Element | null = null;
+    let revealed = false;
+    const erase = () => erasers.map((eraser) => eraser());
+
+    function update(changes: MutationRecord[]) {
+      if (row?.isConnected && !changes.some(({ target }) => row?.contains(target))) return;
+      row = stage.querySelector("[data-spotlight]");
+      erase();
+      if (!row) return;
+      const ranges = rangesOf(row, pattern);
+      const range = ranges.at(current);
+      erasers = [paint("maa-hit", ranges), paint("maa-current-hit", range ? [range] : [])];
+      setCount(ranges.length);
+      if (ranges.length === 0 && !sought.value?.inSource) sought.value = { pattern, inSource: true };
+      if (range && !revealed) reveal(range);
+      revealed = range !== undefined;
+    }
+
+    const observer = new MutationObserver(update);
+    observer.observe(stage, { childList: true, characterData: true, subtree: true });
+    update([]);
+    return () => {
+      observer.disconnect();
+      erase();
+    };
+  }, [sought, pattern, visit, current]);
+
+  return count;
+}
+
+/** All the views of a page share a highlight of each name. Browsers from before mid-2025 may have none. */
+function paint(name: string, ranges: Range[]): () => void {
+  const highlight = CSS.highlights && (CSS.highlights.get(name) ?? new Highlight());
+  CSS.highlights?.set(name, highlight);
+  for (const range of ranges) highlight?.add(range);
+  return () => ranges.map((range) => highlight?.delete(range));
+}
+
+/** Unfolds and scrolls what lies around a range, up to its feed. `scrollIntoView` would move the notebook too. */
+function reveal(range: Range): void {
+  const around: HTMLElement[] = [];
+  for (
+    let box = range.startContainer.parentElement;
+    box && !box.matches(".maa-feed");
+    box = box.parentElement
+  ) {
+    if (box instanceof HTMLDetailsElement) box.open = true;
+    around.push(box);
+  }
+  for (const box of around) {
+    const [hit, frame] = [range.getBoundingClientRect(), box.getBoundingClientRect()];
+    if (hit.left < frame.left || hit.right > frame.right) box.scrollLeft += hit.left - frame.left - CLEARANCE;
+    if (hit.top >= frame.top && hit.bottom <= frame.top + box.clientHeight - CLEARANCE) continue;
+    // At its very end a feed would follow the stream again, and carry the hit away.
+    const furthest = box.scrollHeight - box.clientHeight - FOLLOW_DISTANCE - 1;
+    box.scrollTop = Math.min(furthest, box.scrollTop + hit.top - frame.top - frame.height / 3);
+  }
+}

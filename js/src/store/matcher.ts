@@ -1,0 +1,100 @@
+/** Finds one phrase in a run. It reads each version of an item once, so going over the run again is cheap. */
+
+import type { BusMessage, Item } from "../protocol";
+import { involves } from "./filter";
+import { hadAppeared, itemAt } from "./past";
+import { formWith, patternOf } from "./phrase";
+import type { Row, Transcripts } from "./transcripts";
+
+/** The fields of messages and items that hold what was said. A hit shows the first that has the phrase. */
+const FIELDS = [
+  "content",
+  "edited",
+  "payload",
+  "topic",
+  "text",
+  "reasoning",
+  "calling",
+  "arguments",
+  "result",
+  "output",
+  "name",
+  "error",
+] as const;
+type Field = (typeof FIELDS)[number];
+type Said = { id: number } & Partial<Record<Field, string | null>>;
+
+interface Find {
+  field: Field;
+  text: string;
+}
+
+export interface Hit extends Find {
+  /** The row's. */
+  id: number;
+  row: Row;
+}
+
+export interface Matches {
+  pattern: RegExp;
+  messages: BusMessage[];
+  hits: Hit[];
+}
+
+const BETWEEN_PAUSES = 100;
+
+export class Matcher {
+  readonly #pattern: RegExp;
+  readonly #transcripts: Transcripts;
+  readonly #known = new WeakMap<Said, Find | null>();
+
+  constructor(phrase: string, transcripts: Transcripts) {
+    this.#pattern = patternOf(phrase);
+    this.#transcripts = transcripts;
+  }
+
+  /** Goes over the run as of an index in the log, and yields wherever it may be paused. */
+  *scan(agent: string | null, position: number | null): Generator<void, Matches> {
+    const matches: Matches = { pattern: this.#pattern, messages: [], hits: [] };
+    const [messages, rows] = [this.#transcripts.messages.peek(), [...this.#transcripts.rows()]];
+    let read = 0;
+    for (const message of messages) {
+      if (++read % BETWEEN_PAUSES === 0) yield;
+      if (message.at > (position ?? Infinity)) break;
+      if (involves(message, agent) && this.#findIn(message)) matches.messages.push(message);
+    }
+    const listed = new Set<Said>();
+    for (const row of rows) {
+      if (++read % BETWEEN_PAUSES === 0) yield;
+      const item = versionAt(row, position);
+      if (!item || (agent !== null && item.agent !== agent)) continue;
+      const said =
+        item.kind === "mail" && item.edited === null ? this.#transcripts.message(item.message) : item;
+      const find = said && this.#findIn(said);
+      // A message is in the pane of each of its parties, and may repeat a reply, but was said once.
+      if (!find || listed.has(said)) continue;
+      listed.add(said);
+      if (!("repeats" in item)) matches.hits.push({ id: row.id, row, ...find });
+    }
+    return matches;
+  }
+
+  #findIn(said: Said): Find | null {
+    let find = this.#known.get(said);
+    if (find !== undefined) return find;
+    find = null;
+    for (const field of FIELDS) {
+      const text = said[field] && formWith(this.#pattern, said[field]);
+      if (text) find ??= { field, text };
+    }
+    this.#known.set(said, find);
+    return find;
+  }
+}
+
+/** An item that has not changed since then stays the same object, and so is not read again. */
+function versionAt(row: Row, position: number | null): Item | undefined {
+  const item = row.item.peek();
+  if (position === null || (row.ended <= position && !item.edits)) return item;
+  return hadAppeared(row, position) ? itemAt(item, position) : undefined;
+}
