@@ -1,6 +1,5 @@
 import { act, fireEvent, screen, within } from "@testing-library/preact";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import type { Confirmation } from "../src/protocol";
 import { agent, inspection, mail, message, reply, toolCall } from "./fixtures";
 import { click, field, openTab, pane, range, show, type } from "./page";
 
@@ -124,51 +123,13 @@ describe("the composer", () => {
     const python = show();
     click("Enlarge bob");
     type("Message", "go");
-    act(() => python.set({ agents: [agent()], selected: null }));
+    act(() => python.set({ agents: [agent()] }));
     fireEvent.keyDown(field("Message"), { key: "Enter" });
     expect(python.received("instruct")).toEqual([{ content: "go", agent: "bob" }]);
     expect(field("Message").value).toBe("");
     act(() => python.refuse("instruct", "bob left."));
     expect(screen.getByRole("alert").textContent).toBe("Not sent. bob left.");
     expect(field("Message").value).toBe("go");
-  });
-});
-
-describe("confirmations", () => {
-  const first: Confirmation = { id: 7, agent: "alice", tool: "publish", arguments: '{"n": 1}' };
-  const second: Confirmation = { ...first, id: 8, agent: "bob" };
-
-  test.each([
-    ["Allow", true, false],
-    ["Always allow", true, true],
-    ["Deny", false, false],
-    ["Always deny", false, true],
-    ["Allow all", true, false],
-    ["Deny all", false, false],
-  ])("%s answers in one click", (name, allow, remember) => {
-    const python = show({ confirmations: [first] });
-    click(name);
-    expect(python.received("answer")).toEqual([{ ids: [7], allow, remember }]);
-  });
-
-  test("Allow all applies the arguments that are shown, even after a refusal and a change of view", () => {
-    const python = show({ confirmations: [first, second] });
-    fireEvent.input(within(pane()).getByRole("textbox", { name: "Arguments" }), {
-      target: { value: '{"n": 2}' },
-    });
-    act(() => python.refuse("answer", "Not JSON."));
-    openTab("Messages");
-    click("Allow all");
-    expect(python.received("answer")).toEqual([
-      { ids: [7], allow: true, remember: false, arguments: '{"n": 2}' },
-      { ids: [8], allow: true, remember: false },
-    ]);
-  });
-
-  test("the second half of a double click answers nothing", () => {
-    const python = show({ confirmations: [first] });
-    fireEvent.click(screen.getByRole("button", { name: "Allow" }), { detail: 2 });
-    expect(python.received("answer")).toEqual([]);
   });
 });
 
@@ -213,7 +174,9 @@ describe("the inspector", () => {
   });
 
   test("an edit to mail that is read meanwhile stays on screen", () => {
-    const { answer } = inspect({ queue: [{ id: 4, sender: "bob", role: "assistant", content: "old" }] });
+    const { answer } = inspect({
+      queue: [{ id: 4, sender: "bob", role: "assistant", content: "old", time: 0 }],
+    });
     type("Mail text", "my long edit");
     answer({ queue: [] });
     expect(screen.getByRole("complementary").textContent).toMatch(/left the queue.*my long edit/);

@@ -5,6 +5,7 @@ import type {
   AgentSummary,
   BusMessage,
   Command,
+  Confirmation,
   Frame,
   Inspection,
   Item,
@@ -95,6 +96,18 @@ export const toolCall = withDefaults<ToolItem>({
   confirmation: null,
 });
 
+export const confirmation = withDefaults<Confirmation>({
+  id: 1,
+  key: "k1",
+  agent: "alice",
+  tool: "publish",
+  fields: [{ name: "title", text: "Dawn", json: false }],
+  draft: { author: "", edits: {}, reason: "" },
+  despite_rule: false,
+  seconds_left: null,
+  counting: true,
+});
+
 export const inspection = withDefaults<Omit<Inspection, "view">>({
   type: "inspection",
   agent: "alice",
@@ -158,8 +171,7 @@ export class FakePython implements Transport {
 
   /** Returns the Python of one fork, which hears and speaks through this one's envelopes. */
   branch(branch: number, state: Partial<State>): FakePython {
-    // Python says nothing of a fork's selection until there is one.
-    const fork = new FakePython({ ...state, selected: undefined });
+    const fork = new FakePython(state);
     Object.defineProperty(fork, "commands", {
       get: () =>
         this.commands.flatMap((sent) =>

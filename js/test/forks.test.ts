@@ -1,6 +1,6 @@
 import { act, fireEvent, screen, waitFor, within } from "@testing-library/preact";
 import { expect, test } from "vitest";
-import { agent, type FakePython, inspection, mail, message } from "./fixtures";
+import { agent, confirmation, type FakePython, inspection, mail, message } from "./fixtures";
 import { click, field, pane, range, scrubTo, show, type } from "./page";
 
 const AGENTS = [agent(), agent({ name: "bob" })];
@@ -16,7 +16,7 @@ const COPIES = AGENTS.map(({ name }, id) =>
     ],
   }),
 );
-const open = () => show({ name: "room", events: 9 }, COPIES, [BROADCAST]);
+const open = () => show({ name: "room", variable: "env", events: 9 }, COPIES, [BROADCAST]);
 const forkIn = (name: string) =>
   fireEvent.click(within(pane(name)).getByRole("button", { name: "Fork here" }));
 
@@ -46,6 +46,7 @@ test("Fork here puts the cursor in that pane's copy of the message, however long
     sender: "carol",
     role: "user" as const,
     content: `${n + 1}`,
+    time: 0,
   }));
   act(() => fork.emit({ ...inspection({ agent: "bob", queue }), view: fork.view }));
   fireEvent.input(document.activeElement as Element, { target: { value: "other" } });
@@ -73,7 +74,7 @@ test("each run keeps its own draft, and a fork of a fork is reachable", () => {
   answerFork(fork, "twig");
   expect(screen.getByText("env.forks[0].forks[0]")).toBeTruthy();
   click("Back to fork 1");
-  fireEvent.change(screen.getByRole("combobox", { name: "Run shown" }), { target: { value: "env" } });
+  fireEvent.change(screen.getByRole("combobox", { name: "Run shown" }), { target: { value: "" } });
   expect(field("Message").value).toBe("for the room");
 });
 
@@ -81,11 +82,11 @@ test("a confirmation in the parent shows in the fork, and is answered in the par
   const python = open();
   forkIn("alice");
   const fork = answerFork(python);
-  act(() => python.set({ confirmations: [{ id: 1, agent: "bob", tool: "publish", arguments: "{}" }] }));
+  act(() => python.set({ confirmations: [confirmation({ agent: "bob" })] }));
   expect(screen.queryByRole("button", { name: "Allow all" })).toBeNull();
   click("1 to approve in room");
   click("Allow");
-  expect([python.received("answer").length, fork.received("answer").length]).toEqual([1, 0]);
+  expect([python.received("answer_cards").length, fork.received("answer_cards").length]).toEqual([1, 0]);
 });
 
 test("an envelope that is refused gives the fork its instruction back", () => {

@@ -1,7 +1,7 @@
 import { act, fireEvent, screen, within } from "@testing-library/preact";
 import { expect, test } from "vitest";
 import type { Item, State } from "../src/protocol";
-import { agent, mail, message, reply, toolCall } from "./fixtures";
+import { agent, confirmation, mail, message, reply, toolCall } from "./fixtures";
 import { click, openTab, pane, scrubTo, show, type } from "./page";
 
 const MESSAGES = [message({ id: 1, at: 2, content: "first" }), message({ id: 2, at: 9, content: "second" })];
@@ -77,7 +77,7 @@ test("the past stays put while the run goes on, and one click leads back", () =>
 });
 
 test("in the past a pending confirmation is counted but cannot be answered", () => {
-  open({ confirmations: [{ id: 1, agent: "bob", tool: "publish", arguments: "{}" }] });
+  open({ confirmations: [confirmation({ agent: "bob" })] });
   scrubTo(6);
   expect(["Allow", "Allow all", "Deny all", "Inspect alice"].filter(button)).toEqual([]);
   click("1 to approve");
@@ -128,9 +128,13 @@ test("cost shows only with prices, and a small one is not rounded to nothing", (
   const python = open();
   expect(document.body.textContent).not.toContain("cost");
   const limits = { llm_calls: null, depth: null, tool_rounds: null, tokens: null, concurrency: null };
-  act(() => python.set({ budget: { llm_calls: 1, tokens: 9, cost: 0.000123, limits } }));
+  act(() =>
+    python.set({
+      budget: { total: { llm_calls: 0, tokens: 0 }, llm_calls: 1, tokens: 9, cost: 0.000123, limits },
+    }),
+  );
   expect(screen.getByText("cost 0.00012")).toBeTruthy();
-  act(() => python.set({ agents: [agent({ cost: 12.345 })], selected: "alice" }));
+  act(() => python.set({ agents: [agent({ cost: 12.345 })], requested_pane: { agent: "alice" } }));
   expect(pane().textContent).toContain("cost 12.35");
 });
 

@@ -10,6 +10,8 @@ import msgspec
 from ..core.errors import MaaError, StateError, UsageError
 from ..core.frozen import Json, for_log
 from ..core.history import parse_arguments
+from ..core.permissions import verdict
+from ..core.state import State
 from ..runtime.confirmations import Card, CardDraft, Desk
 
 NO_LONGER_WAITS = "That call no longer waits: it was answered, timed out or interrupted."
@@ -26,9 +28,9 @@ class ShownCard(msgspec.Struct):
     draft: CardDraft
 
 
-def summaries(desk: Desk) -> list[Json]:
+def summaries(desk: Desk, state: State) -> list[Json]:
     """Call this in a transaction."""
-    return [_summary(desk, card) for card in desk.cards]
+    return [_summary(desk, state, card) for card in desk.cards]
 
 
 def revise(desk: Desk, shown: ShownCard) -> None:
@@ -55,12 +57,9 @@ def _answer(desk: Desk, card: Card, shown: CardDraft, allow: bool, remember: boo
     if not allow:
         confirmation.deny(shown.reason or latest.reason, remember)
         return
-    if latest.author not in ("", shown.author):
-        if (latest.edits, latest.reason) != (shown.edits, shown.reason):
-            raise StateError(
-                f"The call of {confirmation.tool} was just changed in another view. Read it again."
-            )
-    elif latest != shown and shown.author:
+    if (latest.edits, latest.reason) != (shown.edits, shown.reason):
+        if latest.author not in ("", shown.author):
+            raise StateError(f"Another view has just changed the call of {confirmation.tool}. Read it again.")
         desk.revise(card, shown)  # The message that carried this draft was lost.
     confirmation.allow(_edited(confirmation.arguments, shown.edits), remember)
 
@@ -76,8 +75,9 @@ def _fit_for_views(draft: CardDraft) -> CardDraft:
     return CardDraft(for_log(draft.author), for_log(draft.edits), for_log(draft.reason))
 
 
-def _summary(desk: Desk, card: Card) -> Json:
+def _summary(desk: Desk, state: State, card: Card) -> Json:
     confirmation, (seconds_left, counting) = card.confirmation, desk.clock(card)
+    decision, _ = verdict(state, confirmation.agent, confirmation.tool, needs_confirmation=True)
     return {
         "id": confirmation.id,
         "key": card.key,
@@ -85,7 +85,7 @@ def _summary(desk: Desk, card: Card) -> Json:
         "tool": confirmation.tool,
         "fields": [_field(name, value) for name, value in confirmation.arguments.items()],
         "draft": msgspec.structs.asdict(card.draft),
-        "by_hand": card.by_hand,
+        "despite_rule": card.by_hand and decision == "allow",
         "seconds_left": None if seconds_left is None else math.ceil(seconds_left),
         "counting": counting,
     }

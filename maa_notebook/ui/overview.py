@@ -1,7 +1,6 @@
 """The small state that a view shows around the panes: `State` in `js/src/protocol/`."""
 
 import itertools
-import json
 
 from msgspec.structs import asdict
 
@@ -12,6 +11,7 @@ from ..core.frozen import Json
 from ..core.messages import Message
 from ..runs.notices import Notice
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from . import cards
 from .variables import expression_for
 
 MOST_NEXT_STEPS = 20
@@ -21,12 +21,13 @@ MOST_EVIDENCE = 10
 
 def overview(env: MultiAgentEnvironment) -> Json:
     """Call this in a transaction."""
-    log = scheduler_of(env).log
-    state = log.state
+    scheduler = scheduler_of(env)
+    log, state = scheduler.log, scheduler.log.state
     pause, agents, prices = state.pause, state.agents.values(), state.settings.prices
     return {
         "name": state.settings.name,
-        "agents": [_agent(agent, prices) for agent in agents],
+        "agents": [_agent(agent, prices, state.roster_revision) for agent in agents],
+        "joined": list(state.joined),
         "events": len(log.events),
         "forks": [fork.name for fork in env.forks],
         "variable": expression_for(env) if env.forks else None,
@@ -40,18 +41,14 @@ def overview(env: MultiAgentEnvironment) -> Json:
         "budget": {
             "llm_calls": state.allowance.llm_calls,
             "tokens": state.allowance.tokens,
+            "total": {
+                "llm_calls": state.llm_calls,
+                "tokens": sum(usage.total_tokens for usage in state.spent.values()),
+            },
             "cost": cost(state.spent, prices),
             "limits": dict(state.settings.limits),
         },
-        "confirmations": [
-            {
-                "id": asked.id,
-                "agent": asked.agent,
-                "tool": asked.tool,
-                "arguments": json.dumps(asked.arguments, indent=2, ensure_ascii=False),
-            }
-            for asked in state.confirmations.values()
-        ],
+        "confirmations": cards.summaries(scheduler.desk, state),
         "permissions": {
             "policy": state.settings.tool_confirmation,
             "rules": [{"agent": a, "tool": t, "value": value} for (a, t), value in state.permissions.items()],
@@ -62,7 +59,7 @@ def overview(env: MultiAgentEnvironment) -> Json:
     }
 
 
-def _agent(agent: AgentState, prices: Prices) -> Json:
+def _agent(agent: AgentState, prices: Prices, roster_revision: int) -> Json:
     return {
         "name": agent.name,
         "status": agent.status,
@@ -74,7 +71,9 @@ def _agent(agent: AgentState, prices: Prices) -> Json:
         "cost": cost(agent.spent, prices),
         "error": agent.error,
         "overflow": agent.overflow,
-        "revision": agent.revision,
+        "interrupted": agent.interrupted and not (agent.profile.coded or agent.in_turn or agent.error),
+        # Its requests name the others, so they also change when one joins or leaves.
+        "revision": roster_revision * 2**32 + agent.revision,
         "coded": agent.profile.coded,
         "awaiting": sorted(agent.awaiting),
         "peers": None if agent.profile.peers is None else list(agent.profile.peers),

@@ -7,22 +7,6 @@ from maa_notebook import LLM, Agent, MultiAgentEnvironment
 from maa_notebook.ui import presenter
 from tests.support.endpoint import Endpoint, cut, say, stall
 from tests.support.team import add, agent, calls, mails, publisher, room, said, upcoming
-from tests.support.view import View
-
-
-@pytest.fixture
-def watch():
-    views = []
-
-    def connect(env, hello=True):
-        views.append(View(env))
-        if hello:
-            views[-1].send("hello")
-        return views[-1]
-
-    yield connect
-    for view in views:
-        view.presenter.close()
 
 
 def shapes(view, name):

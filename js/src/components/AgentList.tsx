@@ -1,5 +1,6 @@
 import { formatCount, labels } from "../labels";
 import type { AgentSummary } from "../protocol";
+import { AgentName } from "./common/AgentName";
 import { AgentStatus } from "./common/AgentStatus";
 import { Feed } from "./common/Feed";
 import { useView } from "./context";
@@ -31,9 +32,8 @@ function AgentRow({ agent, current }: { agent: AgentSummary; current: boolean })
   const { name, queue, tokens, coded } = agent;
   return (
     <button type="button" class="maa-agent" aria-current={current} onClick={() => navigation.select(name)}>
-      <span class="maa-name" title={name}>
-        {name}
-      </span>
+      <AgentName name={name} />
+      <AgentStatus agent={agent} />
       <span class="maa-count" title={labels.agents.queue(queue)}>
         {/* Every topic piles up in a coded agent's inbox, and none of it is work to do. */}
         {!coded && queue > 0 && formatCount(queue)}
@@ -41,7 +41,6 @@ function AgentRow({ agent, current }: { agent: AgentSummary; current: boolean })
       <span class="maa-quiet" title={labels.agents.tokens(tokens)}>
         {tokens > 0 && formatCount(tokens)}
       </span>
-      <AgentStatus agent={agent} />
     </button>
   );
 }

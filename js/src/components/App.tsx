@@ -17,6 +17,7 @@ import { Troubles } from "./controls/Troubles";
 import { Graph } from "./graph/Graph";
 import { History } from "./history/History";
 import { Panes } from "./panes/Panes";
+import { useFullWindow } from "./useFullWindow";
 import { useKeptFocus } from "./useKeptFocus";
 
 /** A notebook's shortcuts match whichever element has the focus, before Jupyter looks at its ancestors. */
@@ -27,7 +28,8 @@ function suppressShortcuts({ target }: FocusEvent): void {
 export function App({ family }: { family: Family }) {
   const root = useKeptFocus();
   const shown = family.shown.value;
-  const view = useMemo(() => ({ ...shown, family }), [shown, family]);
+  const fullWindow = useFullWindow(root);
+  const view = useMemo(() => ({ ...shown, family, fullWindow }), [shown, family, fullWindow]);
   const { room } = shown;
   return (
     <div

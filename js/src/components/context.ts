@@ -1,9 +1,12 @@
+import type { Signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Family, Member } from "../store/family";
 
 interface View extends Member {
   family: Family;
+  /** Whether the app fills the browser's window. */
+  fullWindow: Signal<boolean>;
 }
 
 export const ViewContext = createContext<View | null>(null);

@@ -1,6 +1,6 @@
 /** What a view can ask for, and the answers that go to that view alone. */
 
-import type { Permission, Policy } from "./state";
+import type { CardDraft, Permission, Policy } from "./state";
 import type { BusMessage, GetPart, ReplyItem } from "./transcript";
 
 export type Action =
@@ -23,9 +23,9 @@ export type Action =
   | { type: "interrupt"; agent: string | null }
   | { type: "retry"; agent: string }
   | { type: "compact"; agent: string }
-  /** `ids` are the confirmations that the person saw. `arguments` is edited JSON text, for a single id. */
-  | { type: "answer"; ids: number[]; allow: boolean; remember: boolean; arguments?: string; reason?: string }
-  /** A null value removes the rule. Agent "*" also removes every single agent's rule for that tool. */
+  | { type: "revise_card"; card: ShownCard }
+  | { type: "answer_cards"; shown: ShownCard[]; allow: boolean; remember: boolean }
+  /** A null value removes the rule. An allow for agent "*" replaces single agents' allows, never a deny. */
   | { type: "set_permission"; agent: string; tool: string; value: Permission | null }
   | { type: "set_policy"; policy: Policy }
   | { type: "set_prompt"; agent: string; text: string }
@@ -38,6 +38,12 @@ export type Action =
   /** An envelope. Inside it, a view with an id of its own speaks this whole protocol with `env.forks[branch]`. */
   | { type: "branch"; branch: number; command: Command }
   | { type: "inspect"; agent: string; request: number | null };
+
+/** A confirmation's card as this view shows it. */
+export interface ShownCard {
+  key: string;
+  draft: CardDraft;
+}
 
 /** `view` is a random id that each view picks for itself. */
 export type Command = Action & { view: string };
@@ -58,7 +64,7 @@ export interface Inspection {
   view: string;
   agent: string;
   system_prompt: string;
-  queue: { id: number; sender: string; role: BusMessage["role"]; content: string }[];
+  queue: { id: number; sender: string; role: BusMessage["role"]; content: string; time: number }[];
   /** Oldest first. */
   requests: PastRequest[];
   /** The past request that `body` shows, or null for the next one. */

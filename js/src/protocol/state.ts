@@ -3,6 +3,8 @@
 export interface State {
   name: string;
   agents: AgentSummary[];
+  /** Every agent that the run has ever had, in the order in which they first joined. */
+  joined: string[];
   /** The length of the log. */
   events: number;
   /** The names of `env.forks`. */
@@ -52,6 +54,8 @@ export interface AgentSummary {
   error: string | null;
   /** The error is a context overflow, which Compact can cure. */
   overflow: boolean;
+  /** Its latest reply was interrupted, and Retry writes it again. */
+  interrupted?: boolean;
   /** Changes whenever an open inspector on this agent is out of date. */
   revision: number;
 }
@@ -130,12 +134,37 @@ export interface Notice {
   evidence: Evidence[];
 }
 
+/** One argument of a call. It stays text both ways, since parsing would round large integers. */
+export interface Field {
+  name: string;
+  text: string;
+  /** The text is indented JSON. Otherwise the argument is a string, and this is that string. */
+  json: boolean;
+}
+
+/** What a person has typed on a card, in whichever view. */
+export interface CardDraft {
+  /** The view that typed last. */
+  author: string;
+  /** The text of each changed field, or of all the arguments as JSON. */
+  edits: Record<string, string> | string;
+  reason: string;
+}
+
 export interface Confirmation {
   id: number;
+  /** Unlike the id, it never stands for another call after a restart. */
+  key: string;
   agent: string;
   tool: string;
-  /** Indented JSON. It stays text both ways, since parsing would round large integers. */
-  arguments: string;
+  fields: Field[];
+  draft: CardDraft;
+  /** A rule or the policy allows the tool, but this call was changed by a person and waits for one. */
+  despite_rule: boolean;
+  /** Until it times out, as of when this was sent. Null is never. */
+  seconds_left: number | null;
+  /** False during a pause, and while it has a draft. */
+  counting: boolean;
 }
 
 export type Permission = "allow" | "deny";

@@ -2,6 +2,7 @@
 
 import { batch, type Signal, signal } from "@preact/signals";
 import type { Transport } from "../protocol";
+import { Approvals } from "./approvals";
 import { Navigation } from "./navigation";
 import { stageAt } from "./past";
 import { Room } from "./room";
@@ -9,8 +10,9 @@ import { Room } from "./room";
 export interface Member {
   readonly room: Room;
   readonly navigation: Navigation;
+  readonly approvals: Approvals;
   readonly parent: Member | null;
-  /** How a cell reaches it, such as `env.forks[0]`. */
+  /** How a cell gets from the first room to this one, such as `.forks[0]`. */
   readonly path: string;
 }
 
@@ -29,7 +31,7 @@ export class Family {
   readonly #disconnections: (() => void)[] = [];
 
   constructor(transport: Transport) {
-    this.origin = this.#join(new Room(transport), null, "env");
+    this.origin = this.#join(new Room(transport), null, "");
     this.shown = signal(this.origin);
   }
 
@@ -88,7 +90,7 @@ export class Family {
   }
 
   #join(room: Room, parent: Member | null, path: string): Member {
-    const member = { room, navigation: new Navigation(room), parent, path };
+    const member = { room, navigation: new Navigation(room), approvals: new Approvals(room), parent, path };
     this.members.value = [...this.members.value, member];
     this.#disconnections.push(room.connect());
     return member;

@@ -1,4 +1,4 @@
-/** Where one view is looking. Of this, only the selected agent is shared with Python. */
+/** Where one view is looking. Python hears which pane is enlarged, and no other view does. */
 
 import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { AgentSummary, BusMessage, Evidence } from "../protocol";
@@ -24,17 +24,18 @@ export class Navigation {
   /** The index of the grid's first agent. */
   readonly pageStart: ReadonlySignal<number>;
   readonly #page = signal(0);
+  readonly #selected = signal<string | null>(null);
   readonly #room: Room;
 
   constructor(room: Room) {
     const { agents } = room.timeline;
-    const { selected } = room.state;
     this.#room = room;
-    this.enlarged = computed(() => agents.value.find(({ name }) => name === selected.value));
+    this.enlarged = computed(() => agents.value.find(({ name }) => name === this.#selected.value));
     this.pageStart = computed(() => {
       const lastPage = Math.max(0, Math.ceil(agents.value.length / PANES_PER_PAGE) - 1);
       return Math.min(this.#page.value, lastPage) * PANES_PER_PAGE;
     });
+    room.state.requested_pane.subscribe((request) => request && this.#enlarge(request.agent, null));
   }
 
   turnPage(by: 1 | -1): void {
@@ -43,13 +44,8 @@ export class Navigation {
 
   /** Enlarges an agent's pane, or shows the grid. It does not wait for Python, which may be busy. */
   select(agent: string | null, spotlight: number | null = null): void {
-    batch(() => {
-      this.tab.value = "panes";
-      this.spotlight.value = spotlight;
-      this.#room.state.selected.value = agent;
-      if (agent === null) this.inspecting.value = false;
-    });
-    // Python would undo the choice of an agent that exists only in the past.
+    this.#enlarge(agent, spotlight);
+    // Python knows no agent that exists only in the past.
     const gone = agent !== null && this.#room.live.value && !this.#room.agentNames.value.includes(agent);
     if (!gone) this.#room.send({ type: "select", agent });
   }
@@ -98,5 +94,19 @@ export class Navigation {
     const row = "call" in evidence && transcripts.toolRow(evidence.agent, evidence.call);
     if (message) this.reveal(message);
     if (row) this.show(row);
+  }
+
+  /** The composer then addresses that agent, unless an instruction is under way. */
+  #enlarge(agent: string | null, spotlight: number | null): void {
+    const { drafts, attachments, outbox } = this.#room;
+    const attaching = attachments.images.value.length > 0 || attachments.reading.value > 0;
+    const underWay = drafts.get("instruction")?.trim() || attaching || outbox.value.length > 0;
+    batch(() => {
+      if (agent !== this.#selected.value && !underWay) drafts.set("recipient", agent ?? "");
+      this.tab.value = "panes";
+      this.spotlight.value = spotlight;
+      this.#selected.value = agent;
+      if (agent === null) this.inspecting.value = false;
+    });
   }
 }

@@ -3,17 +3,7 @@
 import { batch, signal } from "@preact/signals";
 import { labels } from "../labels";
 import { Parts } from "../parts";
-import type {
-  Action,
-  Confirmation,
-  Forked,
-  Frame,
-  Inspection,
-  Pong,
-  Refusal,
-  Transport,
-  Update,
-} from "../protocol";
+import type { Action, Forked, Frame, Inspection, Pong, Refusal, Transport, Update } from "../protocol";
 import { Attachments, base64Of } from "./attachments";
 import { Connection } from "./connection";
 import { download } from "./download";
@@ -160,17 +150,6 @@ export class Room {
     const attachments = images.map(({ url }) => base64Of(url));
     this.send({ type: "instruct", id, content, agent, ...(images.length > 0 && { attachments }) });
     this.#ping();
-  }
-
-  /** Answers each confirmation as it is shown: with its edited arguments, or its typed reason. */
-  answer(confirmations: readonly Confirmation[], allow: boolean, remember = false): void {
-    const untouched: number[] = [];
-    for (const { id } of confirmations) {
-      const typed = allow ? this.drafts.get(`arguments:${id}`) : this.drafts.get(`reason:${id}`) || undefined;
-      if (typed === undefined) untouched.push(id);
-      else this.send({ type: "answer", ids: [id], allow, remember, [allow ? "arguments" : "reason"]: typed });
-    }
-    if (untouched.length > 0) this.send({ type: "answer", ids: untouched, allow, remember });
   }
 
   #hello(): void {

@@ -6,6 +6,7 @@ import type { State } from "../protocol";
 export const BLANK_STATE: State = {
   name: "",
   agents: [],
+  joined: [],
   events: 0,
   forks: [],
   variable: null,

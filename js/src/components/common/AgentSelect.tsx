@@ -1,4 +1,5 @@
 import { useView } from "../context";
+import { AgentName } from "./AgentName";
 import { Select } from "./Select";
 
 interface Props {
@@ -9,16 +10,20 @@ interface Props {
   onChange: (agent: string | null) => void;
 }
 
+/** A closed menu would cut the end off a long name, so the menu lies unseen over the name. */
 export function AgentSelect({ label, nobody, value, onChange }: Props) {
   const names = useView().room.agentNames.value;
   // An agent that left stays chosen, so that what was meant for it never goes to everyone.
   const choices = value === null || names.includes(value) ? names : [...names, value];
   return (
-    <Select
-      label={label}
-      value={value ?? ""}
-      options={[["", nobody], ...choices.map((name) => [name, name] as const)]}
-      onChange={(name) => onChange(name || null)}
-    />
+    <span class="maa-field maa-agent-select" title={value ?? undefined}>
+      <span aria-hidden="true">{value === null ? nobody : <AgentName name={value} />}</span>
+      <Select
+        label={label}
+        value={value ?? ""}
+        options={[["", nobody], ...choices.map((name) => [name, name] as const)]}
+        onChange={(name) => onChange(name || null)}
+      />
+    </span>
   );
 }

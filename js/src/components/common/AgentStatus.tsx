@@ -1,12 +1,25 @@
 import { labels } from "../../labels";
 import type { AgentSummary } from "../../protocol";
+import { useView } from "../context";
 
-export function AgentStatus({ agent: { status, held, coded } }: { agent: AgentSummary }) {
-  const onHold = held && (status === "idle" || status === "waiting");
-  const word = coded && status === "tool_calling" ? labels.agents.computing : labels.agents.status[status];
+/** The status to show. With no word from Python, only the past's is known. */
+export function useShownStatus({ status, held }: AgentSummary) {
+  const { room } = useView();
+  if (!room.connected && !room.timeline.inPast.value) return "offline";
+  return held && (status === "idle" || status === "waiting") ? "held" : status;
+}
+
+export function AgentStatus({ agent }: { agent: AgentSummary }) {
+  const status = useShownStatus(agent);
+  const words = {
+    ...labels.agents.status,
+    ...(agent.coded && { tool_calling: labels.agents.computing }),
+    held: labels.agents.held,
+    offline: labels.connection.unknown,
+  };
   return (
-    <span class="maa-status" data-status={onHold ? "held" : status}>
-      {onHold ? labels.agents.held : word}
+    <span class="maa-status" data-status={status}>
+      {words[status]}
     </span>
   );
 }

@@ -9,10 +9,16 @@ interface Props {
   hint?: string;
   disabled?: boolean;
   pressed?: boolean;
+  /** Quick clicks or a held key each count, as when turning pages. */
+  repeatable?: boolean;
   onClick: (event: MouseEvent) => void;
   children?: ComponentChildren;
 }
 
+/**
+ * A double click or a held key acts once. The repeat would do the same thing twice, undo it, or land on
+ * whatever has taken this button's place, such as the next call to approve.
+ */
 export function Button({
   look = "outlined",
   icon,
@@ -20,6 +26,7 @@ export function Button({
   hint,
   disabled,
   pressed,
+  repeatable = false,
   onClick,
   children,
 }: Props) {
@@ -33,7 +40,8 @@ export function Button({
       aria-pressed={pressed}
       // A button that is really disabled loses the focus, and the notebook would get the next key.
       aria-disabled={disabled}
-      onClick={disabled ? undefined : onClick}
+      onClick={(event) => !disabled && (repeatable || event.detail < 2) && onClick(event)}
+      onKeyDown={(event) => event.key === "Enter" && event.repeat && !repeatable && event.preventDefault()}
     >
       {icon && <Icon name={icon} />}
       {children}

@@ -15,8 +15,7 @@ export function ForkButton({ at, agent, worded = false }: Props) {
   const { room, family } = useView();
   if (room.readOnly) return null;
   const { here } = labels.forks;
-  // The second half of a double click could land in the fork, and fork that.
-  const fork = (event: MouseEvent) => event.detail < 2 && family.fork(at, agent);
+  const fork = () => family.fork(at, agent);
   return (
     <Button look={worded ? "outlined" : "flat"} icon="fork" label={here} onClick={fork}>
       {worded && here}

@@ -18,7 +18,7 @@ export function ShowMore<Row>({ rows, page, atFirst = 0, children }: Props<Row>)
     <>
       {rows.slice(0, shown).map(children)}
       {rows.length > shown && (
-        <Button look="flat" onClick={() => setShown(shown + page)}>
+        <Button look="flat" repeatable onClick={() => setShown(shown + page)}>
           {labels.showLater(rows.length - shown)}
         </Button>
       )}

@@ -1,39 +1,23 @@
-import { useComputed, useSignal } from "@preact/signals";
-import { useLayoutEffect } from "preact/hooks";
+import { useComputed } from "@preact/signals";
 import { labels } from "../../labels";
 import { AgentSelect } from "../common/AgentSelect";
 import { Button } from "../common/Button";
+import { onEnter } from "../common/onEnter";
 import { TextArea } from "../common/TextArea";
 import { useView } from "../context";
 import { AttachButton } from "./Attached";
 import { attachPasted } from "./fileEvents";
 
-/** Safari ends a composition before its Enter arrives, and marks that Enter only with this key code. */
-const IME_KEY_CODE = 229;
-
 export function Composer() {
   const { room } = useView();
-  const recipient = useSignal<string | null>(null);
-  const selected = room.state.selected.value;
+  const recipient = useComputed(() => room.drafts.get("recipient") || null);
   const text = room.drafts.get("instruction") ?? "";
-  useLayoutEffect(() => {
-    // Going back to the grid must not turn a half-written instruction for one agent into a broadcast.
-    const blank = text === "" && room.attachments.images.value.length === 0;
-    if (selected !== null || blank) recipient.value = selected;
-  }, [selected]);
   const onlyCoded = useComputed(() => {
     const reached = room.state.agents.value.filter(({ name }) => [null, name].includes(recipient.value));
     return reached.length > 0 && reached.every(({ coded }) => coded);
   }).value;
   const ready = room.live.value && room.canInstruct;
   const send = () => room.instruct(recipient.value);
-
-  function sendOnEnter(event: KeyboardEvent) {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE)
-      return;
-    event.preventDefault();
-    if (room.live.value) send();
-  }
 
   return (
     <div class="maa-composer">
@@ -46,14 +30,14 @@ export function Composer() {
         label={labels.composer.recipient}
         nobody={labels.everyone}
         value={recipient.value}
-        onChange={(agent) => (recipient.value = agent)}
+        onChange={(agent) => room.drafts.set("recipient", agent ?? "")}
       />
       <TextArea
         label={labels.composer.message}
         placeholder={onlyCoded ? labels.composer.onlyCoded : labels.composer.placeholder}
         value={text}
         onInput={(typed) => room.drafts.set("instruction", typed)}
-        onKeyDown={sendOnEnter}
+        onKeyDown={onEnter(() => room.live.value && send())}
         onPaste={(event) => attachPasted(event, room.attachments)}
       />
       <AttachButton />

@@ -4,6 +4,7 @@ import type { Breakpoint } from "../../protocol";
 import { AgentSelect } from "../common/AgentSelect";
 import { Button } from "../common/Button";
 import { Dialog } from "../common/Dialog";
+import { TextField } from "../common/TextField";
 import { useView } from "../context";
 
 const words = labels.breakpoints;
@@ -38,36 +39,35 @@ function NewBreakpoint() {
   const [agent, setAgent] = useState<string | null>(null);
   const [typed, setTyped] = useState({ tool: "", topic: "" });
 
-  function add(event: Event) {
-    event.preventDefault();
+  const add = () =>
     room.send({
       type: "add_breakpoint",
       agent,
       tool: typed.tool.trim() || null,
       topic: typed.topic.trim() || null,
     });
-  }
 
   return (
-    <form class="maa-form" onSubmit={add}>
+    <div class="maa-form">
       <div>
         {words.fields.agent}
         <AgentSelect label={words.fields.agent} nobody={words.any} value={agent} onChange={setAgent} />
       </div>
       {(["tool", "topic"] as const).map((field) => (
-        <label key={field}>
+        <div key={field}>
           {words.fields[field]}
-          <input
-            class="maa-field"
+          <TextField
+            label={words.fields[field]}
             placeholder={words.any}
             value={typed[field]}
-            onInput={(event) => setTyped({ ...typed, [field]: event.currentTarget.value })}
+            onInput={(text) => setTyped({ ...typed, [field]: text })}
+            onEnter={add}
           />
-        </label>
+        </div>
       ))}
-      <button type="submit" class="maa-button" data-look="primary">
+      <Button look="primary" onClick={add}>
         {words.add}
-      </button>
-    </form>
+      </Button>
+    </div>
   );
 }

@@ -11,8 +11,10 @@ export function ForkBar() {
   const { family, room, parent, path } = useView();
   const choices = family.choices();
   if (choices.length === 1 && !parent) return null;
+  const variable = family.origin.room.state.variable.value;
   const asking = family.members.value.filter(
-    (member) => member.room !== room && member.room.state.confirmations.value.length > 0,
+    (member) =>
+      member.room !== room && member.room.connected && member.room.state.confirmations.value.length > 0,
   );
   return (
     <nav class="maa-forks" aria-label={words.title} data-tone={parent ? "fork" : undefined}>
@@ -23,9 +25,9 @@ export function ForkBar() {
         options={choices.map((choice) => [choice.path, choice.name] as const)}
         onChange={(chosen) => choices.find((choice) => choice.path === chosen)?.show()}
       />
-      {parent && (
+      {parent && variable !== null && (
         <span class="maa-quiet">
-          {words.inPython} <code>{path}</code>
+          {words.inPython} <code>{variable + path}</code>
         </span>
       )}
       <span class="maa-actions" aria-live="polite">

@@ -3,21 +3,21 @@ import type { Pause } from "../../protocol";
 import { Button } from "../common/Button";
 import { RefusalNotice } from "../common/RefusalNotice";
 import { useView } from "../context";
+import { ConnectionNotice } from "./ConnectionNotice";
 
 const NEXT_STEPS_SHOWN = 3;
 const EXPECTED: readonly Pause["reason"][] = ["user", "forked", "loaded"];
 
 /** Says why the room is not running, and what would run next. */
 export function Notices() {
-  const { pause, agents } = useView().room.state;
+  const { room } = useView();
+  const { pause, agents } = room.state;
   return (
     <>
       <div role="status">
-        {pause.value ? (
-          <PauseNotice pause={pause.value} />
-        ) : (
-          agents.value.some(({ held }) => held) && <HeldNotice />
-        )}
+        <ConnectionNotice />
+        {room.connected && pause.value && <PauseNotice pause={pause.value} />}
+        {room.connected && !pause.value && agents.value.some(({ held }) => held) && <HeldNotice />}
       </div>
       <RefusalNotice />
     </>

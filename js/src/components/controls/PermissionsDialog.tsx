@@ -1,14 +1,17 @@
 import { useState } from "preact/hooks";
 import { labels } from "../../labels";
-import type { Permission, Permissions, Policy } from "../../protocol";
+import type { Permission, Permissions } from "../../protocol";
+import { AgentName } from "../common/AgentName";
 import { Button } from "../common/Button";
 import { Dialog } from "../common/Dialog";
-import { Select } from "../common/Select";
 import { ShowMore } from "../common/ShowMore";
 import { useView } from "../context";
+import { PermissionSelect } from "./PermissionSelect";
 
 const EVERYONE = "*";
 const PAGE = 10;
+const POLICIES = ["allow", "ask", "deny"] as const;
+const RULES = ["allow", "none", "deny"] as const;
 const words = labels.permissions;
 
 export function PermissionsDialog({ onClose }: { onClose: () => void }) {
@@ -19,12 +22,12 @@ export function PermissionsDialog({ onClose }: { onClose: () => void }) {
   const searchable = sought !== "" || permissions.confirmable.length + permissions.rules.length > PAGE;
   return (
     <Dialog title={words.title} onClose={onClose}>
-      <div class="maa-line">
+      <div class="maa-rule">
         <span>{words.policy}</span>
-        <Select
+        <PermissionSelect
           label={words.policy}
           value={permissions.policy}
-          options={Object.entries(words.policies) as [Policy, string][]}
+          options={POLICIES.map((policy) => [policy, words.policies[policy]] as const)}
           onChange={(policy) => room.send({ type: "set_policy", policy })}
         />
       </div>
@@ -78,16 +81,18 @@ function Rule({ agent, tool }: { agent: string; tool: string }) {
     ...(agent !== EVERYONE && shared && { none: words.inherited(words.rules[shared]) }),
   };
   return (
-    <div class="maa-line">
-      <span>{name}</span>
+    <div class="maa-rule">
+      <span>{agent === EVERYONE ? name : <AgentName name={agent} />}</span>
       {own === "allow" && (shared === "deny" || policy === "deny") && (
         <span class="maa-tag">{words.overridden}</span>
       )}
-      {agent !== EVERYONE && own && <Button onClick={() => set(EVERYONE, own)}>{words.applyToAll}</Button>}
-      <Select
+      {own && own !== shared && shared !== "deny" && (
+        <Button onClick={() => set(EVERYONE, own)}>{words.applyToAll}</Button>
+      )}
+      <PermissionSelect
         label={words.rule(name, tool)}
         value={own ?? "none"}
-        options={Object.entries(choices) as [Permission | "none", string][]}
+        options={RULES.map((rule) => [rule, choices[rule]] as const)}
         onChange={(value) => set(agent, value === "none" ? null : value)}
       />
     </div>

@@ -11,7 +11,8 @@ export function Scrubber() {
   const { timeline } = room;
   const { last } = timeline;
   const position = timeline.position.value;
-  const [now, back] = room.readOnly ? [words.end, words.toEnd] : [words.live, words.toLive];
+  const present = room.connected ? words.live : labels.connection.notLive;
+  const [now, back] = room.readOnly ? [words.end, words.toEnd] : [present, words.toLive];
   return (
     <div class="maa-timeline" tabIndex={-1}>
       {position !== null && (
@@ -30,6 +31,7 @@ export function Scrubber() {
           look="flat"
           icon="left"
           label={words.previous}
+          repeatable
           disabled={(position ?? last) === 0}
           onClick={() => timeline.toPreviousMessage()}
         />
@@ -37,6 +39,7 @@ export function Scrubber() {
           look="flat"
           icon="right"
           label={words.next}
+          repeatable
           disabled={position === null}
           onClick={() => timeline.toNextMessage()}
         />

@@ -1,6 +1,6 @@
 import { labels } from "../../labels";
 import { PANES_PER_PAGE, TABS } from "../../store/navigation";
-import { AnswerButton } from "../common/AnswerButton";
+import { PendingConfirmations } from "../approvals/PendingConfirmations";
 import { neighbourByArrow } from "../common/arrows";
 import { Button } from "../common/Button";
 import { useView } from "../context";
@@ -55,6 +55,7 @@ function Pager() {
         look="flat"
         icon="left"
         label={previousPage}
+        repeatable
         disabled={start === 0}
         onClick={() => navigation.turnPage(-1)}
       />
@@ -63,38 +64,10 @@ function Pager() {
         look="flat"
         icon="right"
         label={nextPage}
+        repeatable
         disabled={end === total}
         onClick={() => navigation.turnPage(1)}
       />
-    </span>
-  );
-}
-
-function PendingConfirmations() {
-  const { room, family } = useView();
-  const pending = room.state.confirmations.value;
-  const [oldest] = pending;
-  const { count, allowAll, denyAll } = labels.confirmation;
-  return (
-    <span class="maa-actions" aria-live="polite">
-      {oldest && (
-        <Button
-          look="attention"
-          hint={labels.pane.enlarge(oldest.agent)}
-          onClick={() => family.attendTo(family.shown.value)}
-        >
-          {count(pending.length)}
-        </Button>
-      )}
-      {/* The past may show other calls than those that these would answer. */}
-      {oldest && room.steerable && (
-        <>
-          <AnswerButton to={pending} allow>
-            {allowAll}
-          </AnswerButton>
-          <AnswerButton to={pending}>{denyAll}</AnswerButton>
-        </>
-      )}
     </span>
   );
 }

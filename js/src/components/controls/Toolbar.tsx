@@ -1,8 +1,10 @@
 import { useSignal } from "@preact/signals";
-import { formatCost, formatCount, labels } from "../../labels";
+import { labels } from "../../labels";
 import { Button } from "../common/Button";
 import { useView } from "../context";
 import { BreakpointsDialog } from "./BreakpointsDialog";
+import { Budget } from "./Budget";
+import { DownloadButton } from "./DownloadButton";
 import { PermissionsDialog } from "./PermissionsDialog";
 
 export function Toolbar() {
@@ -18,6 +20,7 @@ export function Toolbar() {
       ) : (
         <Controls />
       )}
+      <FullWindowButton />
     </div>
   );
 }
@@ -41,12 +44,18 @@ function Controls() {
         look="flat"
         icon="step"
         hint={words.stepHint}
+        repeatable
         onClick={() => room.send({ type: "step", agent: null })}
       >
         {words.step}
       </Button>
-      <Button look="flat" icon="stop" onClick={() => room.send({ type: "interrupt", agent: null })}>
-        {words.interruptAll}
+      <Button
+        look="flat"
+        icon="stop"
+        label={words.interruptAll}
+        onClick={() => room.send({ type: "interrupt", agent: null })}
+      >
+        <span class="maa-unless-phone">{words.interruptAll}</span>
       </Button>
       <Budget />
       <Button
@@ -66,28 +75,23 @@ function Controls() {
       >
         <span class="maa-if-wide">{labels.permissions.title}</span>
       </Button>
+      <DownloadButton />
       {dialog.value === "breakpoints" && <BreakpointsDialog onClose={closeDialog} />}
       {dialog.value === "permissions" && <PermissionsDialog onClose={closeDialog} />}
     </>
   );
 }
 
-function Budget() {
-  const { llm_calls, tokens, cost, limits } = useView().room.state.budget.value;
+function FullWindowButton() {
+  const { fullWindow } = useView();
   return (
-    <span class="maa-budget" title={labels.toolbar.budgetHint}>
-      <Usage used={llm_calls} limit={limits.llm_calls} unit={labels.toolbar.calls} />
-      <Usage used={tokens} limit={limits.tokens} unit={labels.toolbar.tokens} />
-      {cost !== null && <span title={labels.toolbar.costHint}>{labels.toolbar.cost(formatCost(cost))}</span>}
-    </span>
-  );
-}
-
-function Usage({ used, limit, unit }: { used: number; limit: number | null; unit: string }) {
-  if (limit === null) return <span>{`${formatCount(used)} ${unit}`}</span>;
-  return (
-    <span class="maa-meter" style={{ "--maa-used": `${(100 * used) / limit}%` }}>
-      {`${formatCount(used)} / ${formatCount(limit)} ${unit}`}
+    <span class="maa-fill">
+      <Button
+        look="flat"
+        icon={fullWindow.value ? "unfill" : "fill"}
+        label={fullWindow.value ? labels.toolbar.unfill : labels.toolbar.fill}
+        onClick={() => (fullWindow.value = !fullWindow.value)}
+      />
     </span>
   );
 }

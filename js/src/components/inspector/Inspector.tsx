@@ -36,6 +36,8 @@ export function Inspector({ agent }: { agent: AgentSummary }) {
 
 function useInspection({ name, revision }: AgentSummary, request: number | null): Inspection | null {
   const { room } = useView();
+  // A restarted script may count its revisions up to the same number.
+  const snapshots = room.snapshots.value;
   const lastAsked = useRef(-REFRESH_MS);
   useEffect(() => {
     const ask = () => {
@@ -44,6 +46,6 @@ function useInspection({ name, revision }: AgentSummary, request: number | null)
     };
     const timer = setTimeout(ask, Math.max(0, lastAsked.current + REFRESH_MS - performance.now()));
     return () => clearTimeout(timer);
-  }, [room, name, revision, request]);
+  }, [room, name, revision, request, snapshots]);
   return room.inspection.value?.agent === name ? room.inspection.value : null;
 }

@@ -18,7 +18,8 @@ export function Queue({ agent, queue }: { agent: string; queue: QueuedMail[] }) 
   const { drafts } = room;
   const toEdit = queue.findIndex(({ id }) => id === navigation.mailToEdit.peek());
   const prefix = `mail:${JSON.stringify(agent)}` as const;
-  const draftOf = ({ id }: QueuedMail): DraftKey => `${prefix}${id}`;
+  // After a restart, the id alone may be another message's.
+  const draftOf = ({ id, time }: QueuedMail): DraftKey => `${prefix}${id}@${time}`;
   const orphans = drafts
     .keys()
     .filter((key) => key.startsWith(prefix) && !queue.some((mail) => draftOf(mail) === key));

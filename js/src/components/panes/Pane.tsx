@@ -1,10 +1,11 @@
 import { formatCost, labels } from "../../labels";
 import type { AgentSummary, Status } from "../../protocol";
-import { AgentStatus } from "../common/AgentStatus";
+import { ConfirmationCard } from "../approvals/ConfirmationCard";
+import { AgentName, useAgentColor } from "../common/AgentName";
+import { AgentStatus, useShownStatus } from "../common/AgentStatus";
 import { Button } from "../common/Button";
 import { Icon } from "../common/Icon";
 import { useView } from "../context";
-import { ConfirmationCard } from "./ConfirmationCard";
 import { Transcript } from "./Transcript";
 
 const WORKING: readonly Status[] = ["generating", "tool_calling", "confirming"];
@@ -17,21 +18,24 @@ interface Props {
 
 export function Pane({ agent, enlarged = false }: Props) {
   const { room } = useView();
+  const status = useShownStatus(agent);
+  const color = useAgentColor(agent.name);
   const confirmations = room.steerable ? room.state.confirmations.value : [];
   const pending = confirmations.filter((confirmation) => confirmation.agent === agent.name);
   return (
-    <section class="maa-pane" aria-label={agent.name} data-status={agent.status} tabIndex={-1}>
+    <section class="maa-pane" aria-label={agent.name} data-status={status} tabIndex={-1} {...color}>
       <PaneHeader agent={agent} enlarged={enlarged} />
       <Transcript agent={agent.name} coded={agent.coded} error={agent.error} enlarged={enlarged} />
       {/* What needs a person sits below the transcript, where new mail cannot push it away. */}
       <div class="maa-dock">
-        {agent.awaiting.length > 0 && (
+        {room.connected && agent.awaiting.length > 0 && (
           <p class="maa-awaiting">{words.awaiting(agent.awaiting.map((topic) => `#${topic}`))}</p>
         )}
         {pending.map((confirmation) => (
-          <ConfirmationCard key={confirmation.id} confirmation={confirmation} />
+          <ConfirmationCard key={confirmation.key} confirmation={confirmation} />
         ))}
         {agent.error !== null && <Failure agent={agent} />}
+        {agent.interrupted && room.steerable && <Interruption agent={agent.name} />}
       </div>
     </section>
   );
@@ -48,9 +52,7 @@ function PaneHeader({ agent, enlarged }: Props) {
       room.state.next_steps.value.some((step) => step.agent === name));
   return (
     <div class="maa-bar">
-      <span class="maa-name" title={model ? `${name} · ${model}` : name}>
-        {name}
-      </span>
+      <AgentName name={name} title={model ? `${name} · ${model}` : name} />
       {coded && (
         <span class="maa-coded" role="img" aria-label={words.coded} title={words.coded}>
           <Icon name="code" />
@@ -78,6 +80,7 @@ function PaneHeader({ agent, enlarged }: Props) {
             look="flat"
             icon="step"
             label={words.step(name)}
+            repeatable
             onClick={() => room.send({ type: "step", agent: name })}
           />
         )}
@@ -97,6 +100,17 @@ function PaneHeader({ agent, enlarged }: Props) {
           onClick={() => navigation.select(enlarged ? null : name)}
         />
       </span>
+    </div>
+  );
+}
+
+function Interruption({ agent }: { agent: string }) {
+  const { room } = useView();
+  return (
+    <div class="maa-answers maa-interruption">
+      <Button hint={words.retryReply} onClick={() => room.send({ type: "retry", agent })}>
+        {words.retry}
+      </Button>
     </div>
   );
 }

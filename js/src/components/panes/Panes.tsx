@@ -1,4 +1,6 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { labels } from "../../labels";
+import type { AgentSummary } from "../../protocol";
 import { PANES_PER_PAGE } from "../../store/navigation";
 import { useView } from "../context";
 import { Inspector } from "../inspector/Inspector";
@@ -29,13 +31,30 @@ export function Panes() {
       </p>
     );
   }
+  return <Grid agents={agents} />;
+}
+
+function Grid({ agents }: { agents: readonly AgentSummary[] }) {
+  const grid = useRef<HTMLDivElement>(null);
+  const confirmations = useView().room.state.confirmations.value;
+  const asking = confirmations.map(({ agent }) => agents.findIndex(({ name }) => name === agent));
+  const firstAsking = asking.find((index) => index >= 0);
+  useLayoutEffect(() => {
+    if (grid.current && firstAsking !== undefined) bringIntoSight(grid.current, firstAsking);
+  }, [firstAsking]);
   return (
-    <div class="maa-grid" style={{ "--maa-columns": columnsFor(agents.length) }}>
+    <div ref={grid} class="maa-grid" style={{ "--maa-columns": columnsFor(agents.length) }}>
       {agents.map((agent) => (
         <Pane key={agent.name} agent={agent} />
       ))}
     </div>
   );
+}
+
+/** Scrolls the grid to a pane's foot. `scrollIntoView` would move the notebook as well. */
+function bringIntoSight(grid: HTMLElement, index: number): void {
+  const [frame, pane] = [grid.getBoundingClientRect(), grid.children[index]?.getBoundingClientRect()];
+  if (pane) grid.scrollTop += Math.max(pane.bottom - frame.bottom, Math.min(pane.top - frame.top, 0));
 }
 
 /** As square as can be, except that three read better side by side. A narrow grid has fewer. */

@@ -1,0 +1,50 @@
+import { labels } from "../../labels";
+import type { CardDraft, Field } from "../../protocol";
+import { textOf } from "../../store/approvals";
+import { TextArea } from "../common/TextArea";
+
+const LONGEST_SHORT_TEXT = 80;
+const words = labels.confirmation;
+
+interface Props {
+  fields: readonly Field[];
+  edits: CardDraft["edits"];
+  onEdit: (edits: CardDraft["edits"]) => void;
+}
+
+const isLong = ({ text }: Field) => text.length > LONGEST_SHORT_TEXT || text.includes("\n");
+
+/** Short arguments come first, so that a page of code cannot hide an `overwrite: true` after it. */
+export function ArgumentFields({ fields, edits, onEdit }: Props) {
+  if (typeof edits === "string") {
+    return <TextArea code label={labels.tool.arguments} value={edits} onInput={onEdit} />;
+  }
+  const edit = ({ name, text }: Field, typed: string) => {
+    const { [name]: _, ...others } = edits;
+    onEdit(typed === text ? others : { ...edits, [name]: typed });
+  };
+  return (
+    <div class="maa-arguments">
+      {fields
+        .toSorted((one, other) => Number(isLong(one)) - Number(isLong(other)))
+        .map((field) => {
+          const text = textOf(field, edits);
+          return (
+            <div
+              key={field.name}
+              data-long={isLong(field) ? "" : undefined}
+              data-edited={text === field.text ? undefined : ""}
+            >
+              <span class="maa-code" title={field.json ? words.jsonField : words.textField}>
+                {field.name}{" "}
+                {isLong(field) && (
+                  <span class="maa-quiet">{words.size(text.split("\n").length, text.length)}</span>
+                )}
+              </span>
+              <TextArea code label={field.name} value={text} onInput={(typed) => edit(field, typed)} />
+            </div>
+          );
+        })}
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import { labels } from "../../labels";
+import type { Confirmation } from "../../protocol";
+import { asJson, isEdited } from "../../store/approvals";
+import { Button } from "../common/Button";
+import { TextField } from "../common/TextField";
+import { useView } from "../context";
+import { ArgumentFields } from "./ArgumentFields";
+import { TimeLeft } from "./TimeLeft";
+
+const words = labels.confirmation;
+
+export function ConfirmationCard({ confirmation }: { confirmation: Confirmation }) {
+  const { approvals } = useView();
+  const { tool, fields, despite_rule } = confirmation;
+  const draft = approvals.draft(confirmation);
+  const { edits, reason } = draft;
+  const answer =
+    (allow: boolean, remember = false) =>
+    () =>
+      approvals.answer([confirmation], allow, remember);
+  return (
+    <fieldset class="maa-approval" data-tone="warn" aria-label={words.question(tool)}>
+      <div class="maa-line">
+        <strong>{words.question(tool)}</strong>
+        {isEdited(draft) && (
+          <Button look="flat" onClick={() => approvals.revise(confirmation, { edits: {} })}>
+            {words.undoEdit}
+          </Button>
+        )}
+        <TimeLeft confirmation={confirmation} />
+        {typeof edits !== "string" && (
+          <Button
+            look="flat"
+            icon="code"
+            label={words.asJson}
+            hint={words.asJsonHint}
+            onClick={() => approvals.revise(confirmation, { edits: asJson(fields, edits) })}
+          />
+        )}
+      </div>
+      {despite_rule && <p class="maa-quiet">{words.despiteRule}</p>}
+      <ArgumentFields
+        fields={fields}
+        edits={edits}
+        onEdit={(changed) => approvals.revise(confirmation, { edits: changed })}
+      />
+      <TextField
+        label={words.reason}
+        placeholder={words.reason}
+        value={reason}
+        onInput={(text) => approvals.revise(confirmation, { reason: text })}
+        onEnter={answer(false)}
+      />
+      <div class="maa-answers">
+        <Button look="primary" onClick={answer(true)}>
+          {words.allow}
+        </Button>
+        <Button onClick={answer(true, true)}>{words.alwaysAllow}</Button>
+        <Button onClick={answer(false)}>{words.deny}</Button>
+        <Button onClick={answer(false, true)}>{words.alwaysDeny}</Button>
+      </div>
+    </fieldset>
+  );
+}
