@@ -140,3 +140,26 @@ def in_console(
 @pytest.fixture(params=["widget", "console"])
 def run(request: pytest.FixtureRequest) -> Callable[..., Notebook | Console]:
     return request.getfixturevalue(f"in_{request.param}")
+
+
+@pytest.fixture(scope="package")
+def notebook_7() -> Iterator[Jupyter]:
+    with jupyter("notebook") as server:
+        yield server
+
+
+@pytest.fixture
+def in_notebook_7(notebook_7: Jupyter, in_widget: Callable[..., Notebook]) -> Callable[..., Notebook]:
+    return lambda *cells, **options: in_widget(*cells, server=notebook_7, **options)
+
+
+@pytest.fixture(params=["widget", "notebook_7"])
+def in_notebook(request: pytest.FixtureRequest) -> Callable[..., Notebook]:
+    """Like `in_widget`, and in Notebook 7 too."""
+    return request.getfixturevalue(f"in_{request.param}")
+
+
+@pytest.fixture(params=["widget", "notebook_7", "console"])
+def run_anywhere(request: pytest.FixtureRequest) -> Callable[..., Notebook | Console]:
+    """Like `run`, and in Notebook 7 too."""
+    return request.getfixturevalue(f"in_{request.param}")

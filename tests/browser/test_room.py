@@ -2,11 +2,9 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.endpoint import Endpoint, refuse, say
-from tests.support.lab import jupyter
 
 TWO_AGENTS = """
     ask = {"reasoning": "Bob knows.", **call("send_message", content="Is it **good**?", recipient="bob")}
@@ -132,12 +130,6 @@ def test_after_a_restart_an_instruction_is_refused_and_kept(in_widget):
     notebook.instruct("Anyone there?")
     expect(notebook.widget.get_by_role("alert")).to_contain_text("The connection to Python is gone.")
     expect(notebook.widget.get_by_role("textbox", name="Message")).to_have_value("Anyone there?")
-
-
-@pytest.fixture
-def notebook_7():
-    with jupyter("notebook") as server:
-        yield server
 
 
 def test_notebook_7_streams_and_answers_a_prompt(notebook_7, in_widget):

@@ -52,6 +52,11 @@ export class Connection {
     if (this.closed) this.#onDown();
   }
 
+  /** The transport has a new connection. Only a pong proves that it works. */
+  reopen(): void {
+    this.report(this.up.peek() ? "open" : "silent");
+  }
+
   #check(): void {
     if (this.closed || this.#sinceActivity++ >= PINGS_WITHOUT_ACTIVITY) return;
     if (this.#unanswered++ >= PINGS_BEFORE_SILENT) {

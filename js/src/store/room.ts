@@ -158,6 +158,12 @@ export class Room {
     this.send({ type: "hello" });
   }
 
+  #reconnect(): void {
+    this.connection.reopen();
+    this.#ping();
+    this.#hello();
+  }
+
   #ping(): void {
     this.send({ type: "ping", number: ++this.#pings, unconfirmed: this.instructions.unconfirmed });
   }
@@ -175,11 +181,12 @@ export class Room {
         this.#noteAgentNames();
         break;
       case "connection":
-        this.connection.report(update.state);
         if (update.state === "open") {
-          this.#ping();
-          this.#hello();
-        } else this.envelopes.deliverToAll(update);
+          this.#reconnect();
+        } else {
+          this.connection.report(update.state);
+          this.envelopes.deliverToAll(update);
+        }
         break;
       case "pong":
         this.#receivePong(update);
@@ -198,7 +205,7 @@ export class Room {
         // After a break in the connection, an answer may be lost and Python has forgotten the forks' views.
         this.#onForked = null;
         this.downloading.value = null;
-        for (const fork of this.#openForks) fork.#receive({ type: "connection", state: "open" });
+        for (const fork of this.#openForks) fork.#reconnect();
         break;
       case "forked":
         this.#onForked?.(update);
