@@ -17,6 +17,8 @@ import { Troubles } from "./controls/Troubles";
 import { Graph } from "./graph/Graph";
 import { History } from "./history/History";
 import { Panes } from "./panes/Panes";
+import { HitBar } from "./search/HitBar";
+import { SearchResults } from "./search/SearchResults";
 import { useFullWindow } from "./useFullWindow";
 import { useKeptFocus } from "./useKeptFocus";
 
@@ -65,10 +67,12 @@ function RoomView() {
         <div class="maa-main">
           <TabBar />
           <div class="maa-stage" role="tabpanel" tabIndex={-1} aria-label={labels.tabs[tab]}>
+            {tab === "panes" && <HitBar />}
             {tab === "panes" && <Panes />}
             {(tab === "messages" || tab === "sequence") && <History as={tab} />}
             {tab === "graph" && <Graph />}
             {tab === "time" && <TimeChart />}
+            {tab === "search" && <SearchResults />}
           </div>
         </div>
       </div>
