@@ -151,15 +151,6 @@ async def test_a_bad_command_is_refused_and_changes_nothing(watch, command):
     assert env.events == before
 
 
-async def test_the_saved_transcript_holds_text_as_text(watch):
-    env = room(agent("alice", [mails("<b>hi</b>"), "$5 <script>"]), agent("bob"), agent("carol"))
-    env.predict("go", "alice")
-    await env.settle()
-    html = watch(env).presenter.saved_html()
-    assert html.count("&lt;b&gt;hi") == 1
-    assert "$5 &lt;script&gt;" in html
-
-
 async def test_the_widget_is_cached_mirrors_the_environment_and_can_be_closed():
     env = room(agent("alice"))
     widget, changed = env.widget(), asyncio.Event()

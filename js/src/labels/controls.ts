@@ -157,6 +157,7 @@ const english = {
     undoEdit: "Undo edit",
     asJson: "Edit as JSON",
     asJsonHint: "Edit as JSON, to add or remove an argument",
+    more: "More below ↓",
     textField: "Text",
     jsonField: "JSON",
     size: (lines: number, characters: number) =>
@@ -378,6 +379,7 @@ const chinese: typeof english = {
     undoEdit: "撤销修改",
     asJson: "以 JSON 编辑",
     asJsonHint: "以 JSON 编辑，可增删参数",
+    more: "下方还有 ↓",
     textField: "文本",
     jsonField: "JSON",
     size: (lines, characters) => (lines > 1 ? `${lines} 行` : `${characters} 个字符`),

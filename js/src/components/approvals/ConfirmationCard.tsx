@@ -5,6 +5,7 @@ import { Button } from "../common/Button";
 import { TextField } from "../common/TextField";
 import { useView } from "../context";
 import { ArgumentFields } from "./ArgumentFields";
+import { StickyAnswers } from "./StickyAnswers";
 import { TimeLeft } from "./TimeLeft";
 
 const words = labels.confirmation;
@@ -51,14 +52,14 @@ export function ConfirmationCard({ confirmation }: { confirmation: Confirmation 
         onInput={(text) => approvals.revise(confirmation, { reason: text })}
         onEnter={answer(false)}
       />
-      <div class="maa-answers">
+      <StickyAnswers>
         <Button look="primary" onClick={answer(true)}>
           {words.allow}
         </Button>
         <Button onClick={answer(true, true)}>{words.alwaysAllow}</Button>
         <Button onClick={answer(false)}>{words.deny}</Button>
         <Button onClick={answer(false, true)}>{words.alwaysDeny}</Button>
-      </div>
+      </StickyAnswers>
     </fieldset>
   );
 }

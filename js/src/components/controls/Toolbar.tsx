@@ -31,23 +31,26 @@ function Controls() {
   const dialog = useSignal<"breakpoints" | "permissions" | null>(null);
   const closeDialog = () => (dialog.value = null);
   const words = labels.toolbar;
+  const pauseOrResume = paused.value ? words.resume : words.pause;
   return (
     <>
       <Button
         look="flat"
         icon={paused.value ? "play" : "pause"}
+        label={pauseOrResume}
         onClick={() => room.send({ type: paused.value ? "resume" : "pause" })}
       >
-        {paused.value ? words.resume : words.pause}
+        <span class="maa-unless-tiny">{pauseOrResume}</span>
       </Button>
       <Button
         look="flat"
         icon="step"
+        label={words.step}
         hint={words.stepHint}
         repeatable
         onClick={() => room.send({ type: "step", agent: null })}
       >
-        {words.step}
+        <span class="maa-unless-tiny">{words.step}</span>
       </Button>
       <Button
         look="flat"

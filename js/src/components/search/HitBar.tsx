@@ -53,8 +53,8 @@ function Steps({ visit, found }: { visit: Visit; found: Found }) {
         {words.place(entries.findIndex(({ id }) => id === visit.id) + 1, entries.length)}
         {count > 1 && ` · ${words.within(within + 1, count)}`}
       </span>
-      <Button look="flat" icon="left" label={words.previous} onClick={() => step(-1)} />
-      <Button look="flat" icon="right" label={words.next} onClick={() => step(1)} />
+      <Button look="flat" icon="left" repeatable label={words.previous} onClick={() => step(-1)} />
+      <Button look="flat" icon="right" repeatable label={words.next} onClick={() => step(1)} />
     </div>
   );
 }
