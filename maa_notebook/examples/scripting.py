@@ -2,74 +2,111 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..core.frozen import Json
 from ..core.history import calls_of, text_of
-from ..core.replies import Model
+from ..core.names import PERSON
+from ..core.replies import Model, ToolCall
 from ..llm import ScriptedLLM
 
 NOTICE = "This team is SCRIPTED: simple rules stand in for a model. For a real one, pass llm=LLM(...)."
 SECONDS_A_WORD = 0.02  # slow enough to watch
 _MAIL = re.compile(r"\[Message from (\S+)\]\n> (.*)", re.DOTALL)
+_IMAGES = re.compile(r"(?:\A|\n)\[Images: .*\]\Z")
+_EDITED = "A person changed the arguments to "
 
 
 @dataclass(frozen=True)
 class Call:
     name: str
-    arguments: Json
+    arguments: Json  # with which it ran
     result: str
 
+    @classmethod
+    def of(cls, call: ToolCall, result: str) -> "Call":
+        if not result.startswith(_EDITED):
+            return cls(call.name, json.loads(call.arguments), result)
+        arguments, end = json.JSONDecoder().raw_decode(result, len(_EDITED))
+        return cls(call.name, arguments, result[end:].partition("\n")[2])
 
-@dataclass(frozen=True)
+    @property
+    def failed(self) -> bool:
+        """Whether it raised, or was denied or cut short."""
+        return self.result.startswith(("Error: ", "The call "))
+
+
+@dataclass(frozen=True, eq=False)
 class Mail:
+    """An agent's message or, from `PERSON`, an instruction. Of its images, a script sees nothing."""
+
     sender: str
     text: str
+
+    @classmethod
+    def of(cls, turn: Json) -> "Mail":
+        text = _IMAGES.sub("", text_of(turn))
+        found = _MAIL.fullmatch(text)
+        return cls(found[1], found[2].replace("\n> ", "\n")) if found else cls(PERSON, text)
+
+
+class EndOfTurn:
+    """The agent gave a reply without a call."""
 
 
 @dataclass
 class Conversation:
-    """What has happened since the person's latest instruction, oldest first."""
+    """What an agent has read and done, oldest first."""
 
-    instruction: str = ""
-    events: list[Call | Mail] = field(default_factory=list)
+    events: list[Call | Mail | EndOfTurn] = field(default_factory=list)
 
     @classmethod
     def of(cls, messages: list[Json]) -> "Conversation":
         seen = cls()
         results = {turn["tool_call_id"]: text_of(turn) for turn in messages if turn["role"] == "tool"}
         for turn in messages:
-            seen.events += (Call(c.name, json.loads(c.arguments), results[c.id]) for c in calls_of(turn))
-            if turn["role"] != "user":
-                continue
-            if found := _MAIL.fullmatch(text_of(turn)):
-                seen.events.append(Mail(found[1], found[2].replace("\n> ", "\n")))
-            else:
-                seen = cls(text_of(turn))
+            if turn["role"] == "user":
+                seen.events.append(Mail.of(turn))
+            elif turn["role"] == "assistant":
+                seen.events += [Call.of(call, results[call.id]) for call in calls_of(turn)] or [EndOfTurn()]
         return seen
 
-    def mail(self, sender: str | None = None) -> list[Mail]:
-        return [e for e in self.events if isinstance(e, Mail) and sender in (None, e.sender)]
+    @property
+    def instruction(self) -> str:
+        """The person's latest one."""
+        return next((mail.text for mail in reversed(self.mail(PERSON))), "")
+
+    def since_instruction(self) -> "Conversation":
+        instructions = self.mail(PERSON)
+        return Conversation(self.events[self.events.index(instructions[-1]) :]) if instructions else self
+
+    def mail(self, sender: str) -> list[Mail]:
+        return [e for e in self.events if isinstance(e, Mail) and e.sender == sender]
 
     def calls(self, name: str) -> list[Call]:
         return [e for e in self.events if isinstance(e, Call) and e.name == name]
 
-    def sent(self, recipient: str) -> list[str]:
-        arguments = (call.arguments for call in self.calls("send_message"))
-        return [given["content"] for given in arguments if given.get("recipient") == recipient]
+    def unanswered(self, requests: list[Mail], recipient: str) -> tuple[str, "Conversation"] | None:
+        """Return the oldest open one of `requests`, and the work done on it so far.
 
-    def unanswered(self, sender: str) -> tuple[str, "Conversation"] | None:
-        """Return the oldest request of `sender` that has had no reply, and the work done on it so far."""
-        requests, replies = self.mail(sender), self.sent(sender)
-        if len(replies) >= len(requests):
-            return None
-        start = 0
-        for index, event in enumerate(self.events):
-            is_reply = isinstance(event, Call) and event.arguments.get("recipient") == sender
-            if is_reply or event is requests[len(replies)]:
-                start = index + 1
-        return requests[len(replies)].text, Conversation(events=self.events[start:])
+        They are dealt with in turn, and each ends with one message to `recipient`.
+        """
+        wanted, waiting, start = set(requests), deque[Mail](), 0
+        for position, event in enumerate(self.events, 1):
+            if isinstance(event, Mail) and event in wanted:
+                start = start if waiting else position
+                waiting.append(event)
+            elif waiting and isinstance(event, Call) and event.arguments.get("recipient") == recipient:
+                waiting.popleft()
+                start = position
+        return (waiting[0].text, Conversation(self.events[start:])) if waiting else None
+
+
+def is_inconclusive(result: str) -> bool:
+    """Whether this is the result of a call that was cut short, and so may have taken effect."""
+    return result.startswith("The call ") and not result.startswith("The call was denied")
 
 
 Script = Callable[[Conversation], str | Json]

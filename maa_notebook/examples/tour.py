@@ -6,12 +6,14 @@ from ..core.errors import UsageError
 from ..core.frozen import Json
 from ..core.replies import Model
 from ..llm import LLM, ScriptedLLM
+from .scripting import Call, Conversation, EndOfTurn, Mail, call, calling, is_inconclusive, send
 
 HOW_TO_SWITCH = (
     "For a real model, set OPENAI_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY in the environment or in .env, "
     "or open the tour with `maa-notebook --local`."
 )
 HAIKU = "Soft rain on the roof\nthe kettle and the gutter\nhum the same low note"
+REVIEW = "I like it: the last line ties the two sounds together. Publish it."
 HISTORY = (
     "The haiku began as the *hokku*, the opening verse of a linked poem that several poets wrote in turn. "
     "It had to name the season and the place, as a greeting to the host. In the seventeenth century, Matsuo "
@@ -36,32 +38,39 @@ def model() -> Model:
     return llm
 
 
-def _reply(messages: list[Json]) -> str | Json:
-    last = messages[-1]["content"]
-    if messages[-1]["role"] == "tool":
-        return _after_tool(messages[-2]["tool_calls"][0]["function"]["name"], last)
-    if last.startswith("[Message from alice]"):
-        note = "I like it: the last line ties the two sounds together. Publish it."
-        return _call(
-            "send_message", "The image is concrete and the turn is quiet.", content=note, recipient="alice"
-        )
-    if last.startswith("[Message from bob]"):
-        return _call("publish", "bob agrees, so it can go out.", title="Rain", text=HAIKU)
-    if "history of the haiku" in last:
-        return HISTORY * 3
-    if "haiku about rain" in last:
-        return _call("count_words", "A haiku should be spare. I will check my draft's length.", text=HAIKU)
+def _reply(messages: list[Json]) -> Json:
+    """Answer all that has come since the last reply, which may be several things."""
+    last_reply = max((n for n, turn in enumerate(messages) if turn["role"] == "assistant"), default=0)
+    news = Conversation.of(messages[last_reply:]).events
+    answers = [_answer(event) for event in news if not isinstance(event, EndOfTurn)]
+    texts = dict.fromkeys(answer for answer in answers if isinstance(answer, str))
+    steps = [answer for answer in answers if isinstance(answer, tuple)]
+    return {
+        "reasoning": " ".join(thought for thought, _ in steps),
+        "content": "\n\n".join(texts),
+        **calling(*(step for _, step in steps)),
+    }
+
+
+def _answer(event: Call | Mail) -> str | tuple[str, Json]:
+    """Return a text, or a thought and the call that it leads to."""
+    match event:
+        case Call("publish", _, result) if is_inconclusive(result):
+            return f"I cannot tell whether it is published. {result}"
+        case Call("publish", _, result) if event.failed:
+            return f"I did not publish it. {result}"
+        case Call("publish", arguments):
+            return f"**{arguments['title']}** is published."
+        case Call("count_words", _, result) if not event.failed:
+            return f"{result} words: short enough.", send("bob", f"Please review this haiku:\n\n{HAIKU}")
+        case Call(_, _, result):
+            return result
+        case Mail("alice", text) if HAIKU in text:
+            return "The image is concrete and the turn is quiet.", send("alice", REVIEW)
+        case Mail("bob", text) if text == REVIEW:
+            return "bob agrees, so it can go out.", call("publish", title="Rain", text=HAIKU)
+        case Mail(_, text) if "history of the haiku" in text.casefold():
+            return HISTORY * 3
+        case Mail(_, text) if "haiku about rain" in text.casefold():
+            return "A haiku should be spare. I will check my draft's length.", call("count_words", text=HAIKU)
     return f"I am a script, and have no reply prepared for that. {HOW_TO_SWITCH}"
-
-
-def _after_tool(name: str, result: str) -> str | Json:
-    if name == "count_words":
-        request = f"Please review this haiku:\n\n{HAIKU}"
-        return _call("send_message", f"{result} words: short enough.", content=request, recipient="bob")
-    if name == "publish":
-        return "**Rain** is published." if result.endswith("published") else f"I did not publish it. {result}"
-    return result
-
-
-def _call(name: str, reasoning: str, **arguments: str) -> Json:
-    return {"reasoning": reasoning, "tool_calls": [{"name": name, "arguments": arguments}]}

@@ -261,6 +261,13 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, content, t
         load_board(tmp_path / "mine.json")
 
 
+async def test_a_board_that_was_edited_after_loading_is_checked_again():
+    edited = load_board(SAMPLE_BOARDS["late"])
+    edited.champions[2].position.row = 9
+    with pytest.raises(MaaError, match=r"champions.2.position.row"):
+        await Coach().advise(edited)
+
+
 def test_a_bad_table_language_or_keyword_is_refused():
     with pytest.raises(MaaError, match=r"table of tiers is malformed\. Moss\.1: "):
         Coach(tiers={"Moss": [2, "many"]})

@@ -1,7 +1,10 @@
 import asyncio
 import random
+import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from maa_notebook import ScriptedLLM
 from maa_notebook.examples import newsroom
@@ -63,6 +66,62 @@ async def test_each_assignment_gets_its_own_story(env, desk):
     assert (library.headline, ferry.headline) == ("Library opens on Sundays", archive.DOCUMENTS["A1"].title)
     assert "45 percent" in school.body
     assert len(desk.drafts) == 5  # The library's needed no correction.
+
+
+SUBJECTS = {"ferry": "A1", "library": "A3", "school": "A4", "Mars": None}
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=25)
+@given(
+    st.lists(st.tuples(st.sampled_from(list(SUBJECTS)), st.integers(0, 25)), min_size=2, max_size=3),
+    st.randoms(),
+)
+def test_assignments_that_overlap_each_get_a_checked_story(assignments, chance):
+    async def run(env):
+        env.tool_confirmation = "allow"
+        env.pause()
+        for subject, steps_until_the_next in assignments:
+            env.predict(f"Write about the {subject}.", main_agent="editor")
+            for _ in range(steps_until_the_next):
+                if env.next_steps:
+                    await env.step(chance.choice(env.next_steps).agent)
+        env.resume()
+        assert (await env.settle()).reason == "idle"
+        return "\n".join(filter(None, said(env.agents["editor"], "assistant")))
+
+    desk = newsroom.Desk()
+    told = asyncio.run(run(newsroom.build(desk=desk)))
+    titles = [archive.DOCUMENTS[key].title for subject, _ in assignments if (key := SUBJECTS[subject])]
+    assert sorted(article.headline for article in desk.published) == sorted(titles)
+    assert not re.search("48,000|60 percent", str(desk.published))
+    assert all(f'We ran "{title}"' in told for title in titles)
+    assert ("There is no story" in told) == (len(titles) < len(assignments))
+
+
+async def test_the_editor_ends_with_the_outcomes_of_assignments_given_together_and_no_earlier_one(env):
+    await outcome_of(env, "Write about the school.")
+    env.predict("Write about the ferry.", main_agent="editor")
+    outcome = await outcome_of(env, "Write about the library.")
+    assert sorted(re.findall(r'We ran "(\w+)', outcome)) == ["Electric", "Library"]
+
+
+@pytest.mark.parametrize("tool", ["read_document", "save_draft", "read_draft", "verify_source"])
+async def test_the_person_hears_of_a_story_that_could_not_be_finished(env, desk, tool):
+    env.permissions["*", tool] = "deny"
+    assert (await outcome_of(env)).startswith(("We did not run it.", "There is no story."))
+    assert desk.published == []
+
+
+async def test_the_reason_for_a_no_is_not_taken_for_success(env):
+    outcome = await outcome_of(env, answer=lambda asked: asked.deny('"Tides" is on the front page.'))
+    assert outcome.startswith("We did not run it.")
+
+
+async def test_a_headline_that_the_person_changed_is_the_one_reported(env):
+    outcome = await outcome_of(
+        env, answer=lambda asked: asked.allow({**asked.arguments, "headline": "Afloat"})
+    )
+    assert outcome == 'We ran "Afloat", after a fact check.'
 
 
 async def test_with_nothing_in_the_archive_nothing_is_written(env, desk):

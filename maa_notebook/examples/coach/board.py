@@ -31,11 +31,15 @@ Number = Annotated[int, BeforeValidator(_not_a_flag)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 
 
-class Position(BaseModel):
+class _Checked(BaseModel, revalidate_instances="always"):
+    """A board that was edited after it was loaded is checked again."""
+
+
+class Position(_Checked):
     row: Number = Field(ge=ROWS[0], le=ROWS[-1])
 
 
-class Champion(BaseModel):
+class Champion(_Checked):
     name: Name
     star: Number = Field(ge=1, le=4)
     cost: Number = Field(ge=1, le=10)
@@ -43,13 +47,13 @@ class Champion(BaseModel):
     position: Position
 
 
-class Trait(BaseModel):
+class Trait(_Checked):
     name: Name
     count: Number = Field(ge=0)
     level: Number | Name = Field(union_mode="left_to_right")  # such as 2 or "gold"
 
 
-class Board(BaseModel):
+class Board(_Checked):
     """Other fields are ignored, since a board that another tool exported has many."""
 
     team_size: Number = Field(ge=1, le=HEXES)
@@ -94,7 +98,7 @@ def _read(path: Path, what: str) -> object:
     except OSError as error:
         problem = f"{error.strerror}. Pass a dict, or the path of a JSON file."
     except UnicodeError:
-        problem = "Save it as UTF-8."
+        problem = "It must be JSON text, and not a picture. Save it as UTF-8."
     except (ValueError, RecursionError) as error:
         problem = f"It is not valid JSON: {error}."
     raise UsageError(f"Cannot read the {what}. {problem}")

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from ... import tool
-from ...core.errors import StateError
+from ...core.errors import StateError, UsageError
+from ...core.text import count
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,17 @@ class Desk:
         self.drafts.append(Article(headline, body))
         return f"Saved as draft {len(self.drafts)}."
 
-    async def read_draft(self) -> str:
-        """Return the latest draft: its headline, an empty line, and its body."""
+    async def read_draft(self, number: int | None = None) -> str:
+        """Return a draft: its headline, an empty line, and its body.
+
+        Args:
+            number: the draft's number. Without it you get the latest, which may be of another story.
+        """
         if not self.drafts:
             raise StateError("The desk has no draft yet. The writer saves one with save_draft.")
-        return str(self.drafts[-1])
+        if number is not None and not 1 <= number <= len(self.drafts):
+            raise UsageError(f"There is no draft {number}. The desk has {count(len(self.drafts), 'draft')}.")
+        return str(self.drafts[-1 if number is None else number - 1])
 
     # It takes the text itself, so that a person confirms the very words that go out.
     @tool(require_confirmation=True)

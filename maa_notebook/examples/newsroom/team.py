@@ -11,7 +11,10 @@ from .desk import Desk
 
 TASK = "Run a short piece on the town's ferry."
 
-_MANNERS = "Answer each request with send_message. Do not reply to a message that asks for nothing."
+_MANNERS = (
+    "Answer each request with send_message, and name a draft by its number. Do not reply to a message that "
+    "asks for nothing."
+)
 _PROMPTS = {
     "editor": (
         "You edit a town's newspaper. Give each assignment to researcher, who briefs the writer. Wait until "

@@ -1,6 +1,5 @@
 """The testers' tools. None takes a path, so a model can reach only the module and its tests."""
 
-import ast
 import os
 import subprocess
 import sys
@@ -10,16 +9,12 @@ from pathlib import Path
 from ... import tool
 from ...core.errors import StateError, UsageError
 from ...core.names import unknown_name
+from .runner import functions_of
 
 TEST_SECONDS = 30
 _RUNNER = Path(__file__).with_name("runner.py")
 # What an interpreter may need in order to start. The tests get no other variable, and so no key.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-
-
-def functions_of(source: str) -> dict[str, ast.FunctionDef]:
-    nodes = ast.parse(source).body
-    return {n.name: n for n in nodes if isinstance(n, ast.FunctionDef) and not n.name.startswith("_")}
 
 
 class Workbench:
@@ -39,16 +34,16 @@ class Workbench:
 
     @tool(require_confirmation=True)
     def run_tests(self, function: str) -> str:
-        """Run the unit tests of one function, and return a line for each.
+        """Run the unit tests of one function, and those that are named for none. Returns a line for each.
 
         Args:
-            function: the function's name, as in the module.
+            function: the function's name, as in the module. A method is `Class.method`.
         """
         if function not in (functions := functions_of(self.read_module())):
             raise unknown_name("function", function, functions)
         try:
             child = subprocess.run(
-                [sys.executable, "-I", "-B", "-X", "utf8", _RUNNER, self._tests, function, *functions],
+                [sys.executable, "-I", "-B", "-X", "utf8", _RUNNER, self._module, self._tests, function],
                 cwd=self._module.parent,
                 env={name: os.environ[name] for name in _INHERITED if name in os.environ},
                 stdin=subprocess.DEVNULL,
@@ -59,7 +54,7 @@ class Workbench:
             )
         except subprocess.TimeoutExpired:
             raise StateError(f"The tests did not finish in {TEST_SECONDS} seconds, and were ended.") from None
-        if child.returncode:
+        if child.returncode or not child.stdout:
             why = child.stderr.strip().rpartition("\n")[2] or f"Their exit status was {child.returncode}."
             raise StateError(f"The tests could not run. {why}")
-        return child.stdout.strip() or f"There is no test whose name starts with test_{function}."
+        return child.stdout.strip()
