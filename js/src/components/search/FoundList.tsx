@@ -13,19 +13,19 @@ interface Props<Row> {
   children: (row: Row) => ComponentChildren;
 }
 
+/** The button that led back has gone and left the focus to the stage. The keyboard goes on from the entry. */
+function focusOpenedEntry(): void {
+  const stage = document.querySelector(".maa-stage:focus");
+  stage?.querySelector<HTMLElement>("[data-spotlight] button")?.focus({ preventScroll: true });
+}
+
 /** A list whose entries lead into the panes. Whoever comes back finds it as it was, with their entry marked. */
 export function FoundList<Row extends { id: number }>({ search, list, ...rest }: Props<Row>) {
   const { filter } = useView().navigation;
   const visit = search.visit.value;
   // A scroll position means nothing under another filter.
   const place = list + JSON.stringify(search.found.value?.filter ?? filter.value.agent);
-  // The button that led back has gone, and the keyboard goes on from the entry that was opened.
-  useEffect(() => {
-    const entry = document.activeElement
-      ?.closest(".maa-stage")
-      ?.querySelector<HTMLElement>("[data-spotlight] button");
-    entry?.focus({ preventScroll: true });
-  }, []);
+  useEffect(() => void requestAnimationFrame(focusOpenedEntry), []);
   return (
     <Feed
       key={place}
