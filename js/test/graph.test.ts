@@ -41,7 +41,8 @@ describe("the tab", () => {
 
   test("an agent that left keeps its links, and is marked", () => {
     const talk = [message({ id: 1 }), message({ id: 2, sender: "alice", recipients: ["bob"] })];
-    const python = show({ agents: team("mesh", ["alice", "bob", "carol", "dave"]) }, [], talk);
+    const joined = ["alice", "bob", "carol", "dave"];
+    const python = show({ agents: team("mesh", joined), joined }, [], talk);
     openTab("Graph");
     act(() => python.set({ agents: team("mesh", ["alice", "carol"]) }));
     expect(nodes()).toEqual(["alice", "bob", "carol"]);

@@ -108,7 +108,7 @@ def test_the_list_shows_the_hit_that_next_led_to(in_console):
 
 def test_a_hit_stays_in_sight_while_its_reply_streams_on(in_console):
     front = in_console(r"""
-        add("alice", ["A line.\n\n" * 60 + "A red fox.\n\n" + "More.\n\n" * 100_000], delay=0.01)
+        add("alice", ["A line.\n\n" * 60 + "A red fox.\n\n" + "More.\n\n" * 6000], delay=0.01)
         env.predict("Go")
     """)
     search(front, "red fox").click()

@@ -31,13 +31,8 @@ export class Roster {
   }
 }
 
-export const rosterOf = oncePer((room: Room) => {
-  const seen = new Set<string>();
-  return new Roster(
-    computed(() => {
-      for (const name of room.agentNames.value) seen.add(name);
-      for (const [name] of room.transcripts.panes()) seen.add(name);
-      return [...seen];
-    }),
-  );
-});
+/** `agents` and `joined` are traits of their own, so either may be the first to tell of a newcomer. */
+export const rosterOf = oncePer(
+  ({ state, agentNames }: Room) =>
+    new Roster(computed(() => [...new Set([...state.joined.value, ...agentNames.value])])),
+);

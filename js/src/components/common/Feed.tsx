@@ -46,7 +46,7 @@ export function Feed<Row>(props: Props<Row>) {
         <div class="maa-rows">
           {header}
           {view.start > 0 && (
-            <Button look="flat" onClick={() => view.slide(-1)}>
+            <Button look="flat" repeatable onClick={() => view.slide(-1)}>
               {labels.showEarlier(view.start)}
             </Button>
           )}
@@ -62,7 +62,7 @@ export function Feed<Row>(props: Props<Row>) {
             </div>
           ))}
           {view.end < rows.length && (
-            <Button look="flat" onClick={() => view.slide(1)}>
+            <Button look="flat" repeatable onClick={() => view.slide(1)}>
               {labels.showLater(rows.length - view.end)}
             </Button>
           )}

@@ -9,6 +9,7 @@ import { soughtIn } from "./sought";
 
 /** In pixels. The Latest button floats over a feed's last lines. */
 const CLEARANCE = 40;
+const READERS_EVENTS = ["wheel", "pointerdown", "keydown", "click"];
 
 /** `visit` is new with each step to a row. Returns how many occurrences the row shows. */
 export function useHighlights(
@@ -31,28 +32,34 @@ export function useHighlights(
     const stage = bar.current?.parentElement as HTMLElement;
     let erasers: (() => void)[] = [];
     let row: Element | null = null;
-    let revealed = false;
+    let range: Range | undefined;
+    let readerMoved = false;
     const erase = () => erasers.map((eraser) => eraser());
+    const letGo = () => (readerMoved = true);
 
-    function update(changes: MutationRecord[]) {
-      if (row?.isConnected && !changes.some(({ target }) => row?.contains(target))) return;
+    function repaint() {
       row = stage.querySelector("[data-spotlight]");
+      const ranges = row ? rangesOf(row, pattern) : [];
+      range = ranges.at(current);
       erase();
-      if (!row) return;
-      const ranges = rangesOf(row, pattern);
-      const range = ranges.at(current);
       erasers = [paint("maa-hit", ranges), paint("maa-current-hit", range ? [range] : [])];
       setCount(ranges.length);
-      if (ranges.length === 0 && !sought.value?.inSource) sought.value = { pattern, inSource: true };
-      if (range && !revealed) reveal(range);
-      revealed = range !== undefined;
+      if (row && ranges.length === 0 && !sought.value?.inSource) sought.value = { pattern, inSource: true };
+    }
+
+    // Formulas and code are drawn late, and a reply folds its reasoning when it ends. Both move the hit.
+    function update(changes: MutationRecord[]) {
+      if (!row?.isConnected || changes.some(({ target }) => row?.contains(target))) repaint();
+      if (range && !readerMoved) reveal(range);
     }
 
     const observer = new MutationObserver(update);
     observer.observe(stage, { childList: true, characterData: true, subtree: true });
+    for (const type of READERS_EVENTS) stage.addEventListener(type, letGo, { capture: true, passive: true });
     update([]);
     return () => {
       observer.disconnect();
+      for (const type of READERS_EVENTS) stage.removeEventListener(type, letGo, true);
       erase();
     };
   }, [sought, pattern, visit, current]);
