@@ -45,8 +45,10 @@ describe("model text stays text", () => {
     expect(element.querySelector("a")).toMatchObject({ textContent: "[a cat]", rel: "noopener noreferrer" });
   });
 
-  test("entities are decoded once, and not in code", () => {
-    expect(draw("&lt;b&gt; &amp;lt; &#38;lt; &#65; `&lt;`").textContent).toBe("<b> &lt; &lt; A &lt;");
+  test("entities stay as they were written", () => {
+    expect(draw("&lt;b&gt; &amp;lt; &#38;lt; &#65; `&lt;`").textContent).toBe(
+      "&lt;b&gt; &amp;lt; &#38;lt; &#65; &lt;",
+    );
   });
 
   test("endless nesting still shows its text", () => {
@@ -70,8 +72,9 @@ describe("model text stays text", () => {
       fc.constantFrom("https://example.org", "mailto:a"),
     );
     const markup =
-      /^(a|blockquote|br|code|del|div|em|h[1-6]|hr|li|[ou]l|p|pre|span|strong|table|tbody|thead|t[dhr])$/;
-    const attribute = /^(class|href|rel|target|title|start|style)$/;
+      /^(a|blockquote|button|code|del|div|em|h[1-6]|hr|li|[ou]l|p|pre|span|strong|table|tbody|thead|t[dhr])$/;
+    const attribute =
+      /^(class|href|rel|target|title|start|value|style|type|aria-label|data-display|tabindex)$/;
     let links = 0;
     fc.assert(
       fc.property(fc.array(piece, { maxLength: 40, size: "max" }), fc.boolean(), (pieces, growing) => {

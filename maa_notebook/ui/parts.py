@@ -17,7 +17,7 @@ NAMES: tuple[PartName, ...] = get_args(PartName)
 # What the JSON of a run has, at the least, if a view of it will ask for the part.
 _SIGNS: dict[PartName, re.Pattern[str]] = {
     "markdown": re.compile(""),
-    "math": re.compile(r"\$|\\\\[(\[]|\\\\begin\{"),
+    "math": re.compile(r"\$|\\\\[(\[]"),
     "code": re.compile("```|~~~"),
 }
 

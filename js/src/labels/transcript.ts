@@ -5,6 +5,15 @@ import { counted } from "./counted";
 const english = {
   run: { started: "Task", prompt: "Prompt", ok: "Result", error: "Failed", timeout: "Timed out" },
 
+  text: {
+    copy: "Copy",
+    copyCode: "Copy code",
+    copied: "Copied",
+    notCopied: "The browser refused to copy",
+    raw: "Raw",
+    rawHint: "Show it exactly as it was written",
+  },
+
   mail: {
     inInbox: "in inbox",
     inInboxHint: "This mail starts nothing",
@@ -19,6 +28,11 @@ const english = {
     reasoning: "Reasoning",
     summary: "Summary of older turns",
     waiting: "Waiting for the model",
+    silent: "Nothing more from the model",
+    elapsed: (minutes: number, seconds: number) => (minutes ? `${minutes} min ${seconds} s` : `${seconds} s`),
+    writing: "being written",
+    notSent: "not sent",
+    notRun: "Call that was not run",
     rejected: "Answer rejected",
     retrying: (seconds: number) => (seconds > 0 ? `Trying again in ${seconds} s` : "Trying again"),
     status: {
@@ -52,12 +66,23 @@ const english = {
   images: {
     count: (count: number) => counted(count, "image"),
     enlarge: (name: string) => `Enlarge image ${name}`,
+    zoomIn: "Zoom in",
+    zoomOut: "Zoom out",
     refused: "not a PNG, JPEG, GIF or WebP image",
   },
 };
 
 const chinese: typeof english = {
   run: { started: "任务", prompt: "提示词", ok: "结果", error: "失败", timeout: "已超时" },
+
+  text: {
+    copy: "复制",
+    copyCode: "复制代码",
+    copied: "已复制",
+    notCopied: "浏览器拒绝了复制",
+    raw: "原文",
+    rawHint: "按原样显示",
+  },
 
   mail: {
     inInbox: "在收件箱",
@@ -73,6 +98,11 @@ const chinese: typeof english = {
     reasoning: "思考过程",
     summary: "较早对话的摘要",
     waiting: "正在等待模型",
+    silent: "模型暂无新的输出",
+    elapsed: (minutes, seconds) => (minutes ? `${minutes} 分 ${seconds} 秒` : `${seconds} 秒`),
+    writing: "正在撰写",
+    notSent: "未发送",
+    notRun: "未执行的调用",
     rejected: "回答未通过校验",
     retrying: (seconds) => (seconds > 0 ? `${seconds} 秒后再次尝试` : "正在再次尝试"),
     status: {
@@ -106,6 +136,8 @@ const chinese: typeof english = {
   images: {
     count: (count) => `${count} 张图片`,
     enlarge: (name) => `放大图片 ${name}`,
+    zoomIn: "放大",
+    zoomOut: "缩小",
     refused: "不是 PNG、JPEG、GIF 或 WebP 图片",
   },
 };

@@ -1,26 +1,40 @@
-import type { MarkedToken } from "marked";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { toNodes } from "./nodes";
+import { LongText } from "../components/common/LongText";
+import { useSought } from "../components/search/sought";
+import { usePart } from "../components/usePart";
+import { draw } from "./nodes";
 import { MarkdownStream } from "./stream";
+import type { Block } from "./tree";
 
-function Section({ tokens }: { tokens: MarkedToken[] }) {
-  return <div>{toNodes(tokens)}</div>;
+function Section({ blocks }: { blocks: Block[] }) {
+  return <div>{blocks.map(({ node }) => draw(node))}</div>;
 }
 
 /** Preact skips a component's node that it has seen before, so a finished section is drawn only once. */
-const drawn = new WeakMap<MarkedToken[], VNode>();
+const drawn = new WeakMap<Block[], VNode>();
 
-function drawSection(tokens: MarkedToken[], index: number): VNode {
-  const node = drawn.get(tokens) ?? <Section key={index} tokens={tokens} />;
-  drawn.set(tokens, node);
+function drawSection(blocks: Block[], index: number): VNode {
+  const node = drawn.get(blocks) ?? <Section key={index} blocks={blocks} />;
+  drawn.set(blocks, node);
   return node;
 }
 
-export function Markdown({ text, growing = false }: { text: string; growing?: boolean }) {
-  const stream = useMemo(() => new MarkdownStream(), []);
-  const { sections, unread } = stream.read(text, growing);
-  const inCode = sections.at(-1)?.at(-1)?.type === "code";
+interface Props {
+  text: string;
+  growing?: boolean;
+  /** Show the text exactly as it was written. */
+  raw?: boolean;
+}
+
+export function Markdown({ text, growing = false, raw = false }: Props) {
+  const lexer = usePart("markdown");
+  const stream = useMemo(() => lexer && new MarkdownStream(lexer.lex), [lexer]);
+  const inSource = useSought(text) === "source";
+  if (raw || inSource) return <LongText text={text} keep={growing ? "end" : "start"} raw />;
+  const { sections, unread } = stream?.read(text, growing) ?? { sections: [], unread: text };
+  const last = sections.at(-1)?.at(-1)?.node;
+  const inCode = typeof last === "object" && last?.type === "code";
   return (
     <div class="maa-markdown">
       {sections.map(drawSection)}

@@ -1,47 +1,46 @@
-/** Markdown as models write it, read into marked's tokens. */
+/** Markdown as models write it, read into a tree that lacks nothing of what was said. */
 
-import { Hooks, Lexer, type MarkedToken, Tokenizer, type Tokens } from "marked";
+import { Lexer, type MarkedToken, Tokenizer, type Tokens } from "marked";
+import { BlockReader, cellsOf, MAX_COLUMNS } from "./blocks";
+import { Spans } from "./spans";
+import type { Block } from "./tree";
 
-// CommonMark wants a space beside `**` when punctuation is on its other side, and CJK text has no spaces.
-// So near CJK, that punctuation counts as a letter.
-const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff00-\uffef]/u;
-const PUNCTUATION_BESIDE_STAR = /(?![*_])(?:[\p{P}\p{S}](?=\*)|(?<=\*)[\p{P}\p{S}])/gu;
-/** Far enough to see past `***`. */
-const NEAR = 4;
-
-class ModelHooks extends Hooks {
-  /** The lexer looks for closing delimiters in this copy of the source. */
-  override emStrongMask(source: string): string {
-    return source.replace(PUNCTUATION_BESIDE_STAR, (mark, at: number) =>
-      CJK.test(source.slice(Math.max(0, at - NEAR), at + NEAR + 1)) ? "a".repeat(mark.length) : mark,
-    );
-  }
-}
+/** Each level of lists and quotations reads its text once more, so deeper ones stay as they were written. */
+const MAX_DEPTH = 12;
 
 class ModelTokenizer extends Tokenizer {
   // HTML is ordinary text. So is a link definition, which would hide its line and tie distant blocks together.
   override html = () => undefined;
-  override tag = () => undefined;
   override def = () => undefined;
+  // A line of `=` or `-` under another is more often part of a sum than a heading's mark.
+  override lheading = () => undefined;
 
-  /** With no previous character, a delimiter may open whatever follows it. */
-  override emStrong(source: string, masked: string, previous = ""): Tokens.Em | Tokens.Strong | undefined {
-    const nearCjk = source.startsWith("*") && CJK.test(previous + source.slice(0, NEAR));
-    return super.emStrong(source, masked, nearCjk ? "" : previous);
+  #depth = 0;
+
+  override list(source: string): Tokens.List | undefined {
+    return this.#nested(() => super.list(source));
+  }
+
+  override blockquote(source: string): Tokens.Blockquote | undefined {
+    return this.#nested(() => super.blockquote(source));
+  }
+
+  override table(source: string): Tokens.Table | undefined {
+    const [header = ""] = source.split("\n", 1);
+    return cellsOf(header).length > MAX_COLUMNS ? undefined : super.table(source);
+  }
+
+  #nested<Token>(read: () => Token): Token | undefined {
+    const token = ++this.#depth > MAX_DEPTH ? undefined : read();
+    this.#depth--;
+    return token;
   }
 }
 
-export function lex(source: string): MarkedToken[] {
-  const lexer = new Lexer({
-    gfm: true,
-    breaks: true,
-    tokenizer: new ModelTokenizer(),
-    hooks: new ModelHooks(),
-  });
-  try {
-    return lexer.lex(source) as MarkedToken[];
-  } catch {
-    // Nesting that is deep enough overflows the lexer's stack. The text must show all the same.
-    return [{ type: "code", raw: source, text: source }];
-  }
+export function lex(source: string): Block[] {
+  const spans = new Spans(source);
+  const lexer = new Lexer({ gfm: true, tokenizer: new ModelTokenizer() });
+  const reader = new BlockReader(spans);
+  const tokens = lexer.blockTokens(spans.masked) as MarkedToken[];
+  return tokens.map((token) => ({ source: spans.source(token.raw), node: reader.read(token) }));
 }

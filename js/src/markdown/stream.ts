@@ -1,7 +1,6 @@
 /** Reads a growing Markdown text in time linear in its length. */
 
-import type { MarkedToken } from "marked";
-import { lex } from "./lexer";
+import type { Block } from "./tree";
 
 /** Once the tail is this long, its finished blocks are set aside and never read again. */
 const SECTION_LENGTH = 1_000;
@@ -11,23 +10,23 @@ const HUGE_GROWTH = 1.1;
 
 export interface Reading {
   /** Runs of blocks. Each keeps its identity for as long as it does not change. */
-  sections: readonly MarkedToken[][];
+  sections: readonly Block[][];
   /** The end of a huge block, to show as plain text until it is read. */
   unread: string;
 }
 
 export class MarkdownStream {
   #text = "";
-  #finished: MarkedToken[][] = [];
+  #finished: Block[][] = [];
   /** The source after the finished sections, of which `#readLength` characters are read into `#open`. */
   #tail = "";
-  #open: MarkedToken[] = [];
+  #open: Block[] = [];
   #readLength = 0;
 
-  readonly #lex: typeof lex;
+  readonly #lex: (source: string) => Block[];
 
-  constructor(lexer = lex) {
-    this.#lex = lexer;
+  constructor(lex: (source: string) => Block[]) {
+    this.#lex = lex;
   }
 
   /** `text` is the whole text so far. If it does not continue the last one, reading starts over. */
@@ -38,8 +37,9 @@ export class MarkdownStream {
       this.#open = [];
       this.#readLength = 0;
     }
-    // The lexer would drop carriage returns too, and then its tokens would not add up to the source.
-    this.#tail += text.slice(this.#text.length).replaceAll("\r", "");
+    // The lexer knows one line end. The two halves of another may come in different chunks.
+    const halfSeen = this.#text.endsWith("\r") && text[this.#text.length] === "\n";
+    this.#tail += text.slice(this.#text.length + Number(halfSeen)).replace(/\r\n?/g, "\n");
     this.#text = text;
 
     const end = growing ? this.#worthReading() : this.#tail.length;
@@ -60,11 +60,15 @@ export class MarkdownStream {
     return lineEnd > (this.#readLength + due) / 2 ? lineEnd : this.#tail.length;
   }
 
-  /** The last block can still join the one before it, as "2" does when it becomes "2. item". */
+  /**
+   * The last block can still join the one before it, as "2" does when it becomes "2. item". And only a blank
+   * line surely ends a formula, whose lines may look like blocks until it closes.
+   */
   #setAsideFinishedBlocks(): void {
-    const starts = this.#open.flatMap(({ type }, index) => (type === "space" ? [] : index));
-    const finished = this.#open.slice(0, starts.at(-2) ?? 0);
-    const source = finished.map(({ raw }) => raw).join("");
+    const lastStart = this.#open.findLastIndex(({ node }) => node !== null);
+    const lastGap = this.#open.findLastIndex(({ node }, index) => node === null && index < lastStart - 1);
+    const finished = this.#open.slice(0, lastGap + 1);
+    const source = finished.map((block) => block.source).join("");
     if (!source.endsWith("\n") || !this.#tail.startsWith(source)) return;
     this.#finished.push(finished);
     this.#open = this.#open.slice(finished.length);

@@ -1,7 +1,35 @@
 /** TeX as MathML. */
 
 import temml from "temml";
+import rules from "temml/dist/Temml-Local.css";
 
-export function typeset(tex: string, into: HTMLElement, display: boolean): void {
-  temml.render(tex, into, { displayMode: display, throwOnError: true });
+/** These could hide what was said, or make a short formula grow without end. */
+const REFUSED =
+  /\\(?:[gex]?def|let|futurelet|(?:new|renew|provide)command|[hv]?phantom|(?:math)?[clr]lap|color|textcolor|f?colorbox|label|ref|eqref|sideset)(?![a-zA-Z])/;
+/** Browsers take very long to lay out deeper formulas. */
+const MAX_DEPTH = 40;
+const TOO_DEEP = `math${" > *".repeat(MAX_DEPTH)}`;
+
+// Nested, because Temml's rules for `math` would also reach the notebook's own formulas.
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(`.maa-formula { ${rules} }`);
+document.adoptedStyleSheets.push(sheet);
+
+/** Returns null for a formula that is better shown as it was written. */
+export function typeset(tex: string, displayMode: boolean): Element | null {
+  if (REFUSED.test(tex)) return null;
+  const holder = document.createElement("span");
+  try {
+    // To TeX, the rest of the line after "50%" would be a comment.
+    temml.render(tex.replace(/\\?%/g, "\\%"), holder, {
+      displayMode,
+      throwOnError: true,
+      maxSize: [10, 100],
+      // Temml's own sets a style attribute, which a content security policy forbids.
+      macros: { "\\pmb": "\\boldsymbol" },
+    });
+  } catch {
+    return null;
+  }
+  return holder.querySelector(TOO_DEEP) ? null : holder;
 }

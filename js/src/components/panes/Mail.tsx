@@ -1,11 +1,13 @@
 import { formatTime, labels } from "../../labels";
 import { Markdown } from "../../markdown/Markdown";
 import type { MailItem } from "../../protocol";
+import { useAgentColor } from "../common/AgentName";
 import { ForkButton } from "../common/ForkButton";
 import { LongText } from "../common/LongText";
-import { addressee, origin } from "../common/parties";
+import { Addressee, Author } from "../common/Party";
 import { Thumbnails } from "../common/Thumbnails";
 import { useView } from "../context";
+import { useTextTools } from "./useTextTools";
 
 /** A longer payload starts folded. So does any that reaches a coded agent, which gets every topic. */
 const SHORT_PAYLOAD = 300;
@@ -19,14 +21,24 @@ export function Mail({
   coded: boolean;
 }) {
   const message = useView().room.transcripts.message(id);
+  const text = edited ?? message?.content ?? "";
+  const { raw, tools } = useTextTools([text, message?.payload].filter(Boolean).join("\n"));
+  const otherParty = status === "sent" ? message?.recipient : message?.role === "assistant" && message.sender;
+  const color = useAgentColor(otherParty || null);
   if (!message) return null;
-  const { role, topic, payload, content, attachments, quiet, time } = message;
+  const { role, topic, payload, attachments, quiet, time } = message;
   const inert = status === "queued" && (coded || quiet);
   const incoming = role === "user" ? "instruction" : "in";
   return (
-    <div class="maa-mail" data-direction={status === "sent" ? "out" : incoming} data-status={status}>
+    <div
+      class="maa-mail"
+      data-direction={status === "sent" ? "out" : incoming}
+      data-status={status}
+      {...color}
+    >
       <div class="maa-caption" title={formatTime(time)}>
-        <strong>{status === "sent" ? `▶ ${addressee(message)}` : origin(message)}</strong>
+        {status === "sent" ? "▶ " : role === "assistant" && "◀ "}
+        {status === "sent" ? <Addressee message={message} /> : <Author message={message} />}
         {topic !== null && <span class="maa-tag">#{topic}</span>}
         {edited !== null && <span class="maa-tag">{labels.mail.edited}</span>}
         {repeats && <span class="maa-tag">{labels.mail.repeats}</span>}
@@ -38,14 +50,15 @@ export function Mail({
         {!inert && (status === "queued" || status === "dropped") && (
           <span class="maa-tag">{labels.mail.status[status]}</span>
         )}
+        {tools}
         <ForkButton at={message.at} agent={agent} />
       </div>
-      {!repeats && <Markdown text={edited ?? content} />}
+      {(!repeats || raw) && <Markdown text={text} raw={raw} />}
       <Thumbnails ids={attachments} />
       {payload !== null && (
         <details class="maa-payload" open={payload.length <= SHORT_PAYLOAD && (status === "sent" || !coded)}>
           <summary>{labels.mail.payload}</summary>
-          <LongText text={payload} />
+          <LongText text={payload} raw={raw} />
         </details>
       )}
     </div>

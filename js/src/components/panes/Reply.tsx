@@ -1,8 +1,12 @@
-import { useEffect, useState } from "preact/hooks";
 import { labels } from "../../labels";
 import { Markdown } from "../../markdown/Markdown";
 import type { ReplyItem } from "../../protocol";
+import type { Row } from "../../store/transcripts";
 import { LongText } from "../common/LongText";
+import { useView } from "../context";
+import { Calling } from "./Calling";
+import { useTextTools } from "./useTextTools";
+import { Waiting } from "./Waiting";
 
 /** Longer reasoning folds away when its reply ends. */
 const SHORT_REASONING = 600;
@@ -10,34 +14,43 @@ const words = labels.reply;
 
 interface Props {
   item: ReplyItem;
-  /** When the item came, which is when its `retry_in` began. */
-  received: number;
+  row: Row;
   /** The pane shows this reply's error elsewhere. */
   explained: boolean;
 }
 
-export function Reply({ item, received, explained }: Props) {
-  const { text, reasoning, calling, status, error, retry_in } = item;
+export function Reply({ item, row, explained }: Props) {
+  const { room } = useView();
+  const { text, reasoning, calling, status, error } = item;
+  const { raw, tools } = useTextTools(
+    text && calling ? `${text}\n\n${calling}` : text || calling || reasoning,
+  );
   const streaming = status === "streaming";
-  const silent = !text && !reasoning && !calling;
+  const cutOff = streaming && !room.connected && !room.timeline.inPast.value;
+  const begun = Boolean(text || reasoning || calling);
   const accepted = status === "done" && error === null;
-  if (silent && accepted) return null;
+  if (!begun && accepted) return null;
   return (
-    <div class="maa-reply" data-status={status} aria-busy={streaming}>
+    <div class="maa-reply" data-status={status} aria-busy={streaming && !cutOff}>
+      {tools}
       {item.summary && <p class="maa-note">{words.summary}</p>}
       {reasoning && (
         <details class="maa-reasoning" open={streaming || reasoning.length <= SHORT_REASONING}>
           <summary>{words.reasoning}</summary>
-          <Markdown text={reasoning} growing={streaming} />
+          <Markdown text={reasoning} growing={streaming} raw={raw} />
         </details>
       )}
-      {text && <Markdown text={text} growing={streaming} />}
-      {calling && <LongText text={calling} keep="end" />}
-      {streaming && silent && error === null && <p class="maa-waiting">{words.waiting}</p>}
-      {streaming && silent && error !== null && (
+      {text && <Markdown text={text} growing={streaming} raw={raw} />}
+      {calling &&
+        (raw ? <LongText text={calling} raw /> : <Calling text={calling} growing={streaming && !cutOff} />)}
+      {streaming && room.steerable && <Waiting item={item} row={row} begun={begun} />}
+      {cutOff && (
         <p class="maa-mark" data-tone="warn">
-          <Countdown until={received + 1000 * (retry_in ?? 0)} /> · {error}
+          <strong>{labels.connection.cutOff}</strong>
         </p>
+      )}
+      {streaming && !room.steerable && !cutOff && !begun && (
+        <p class="maa-waiting">{error ?? `${words.waiting}…`}</p>
       )}
       {!streaming && !accepted && (
         <p class="maa-mark" data-tone={status === "failed" ? "bad" : "warn"}>
@@ -47,15 +60,4 @@ export function Reply({ item, received, explained }: Props) {
       )}
     </div>
   );
-}
-
-function Countdown({ until }: { until: number }) {
-  const [, redraw] = useState({});
-  const left = until - performance.now();
-  useEffect(() => {
-    if (left <= 0) return;
-    const timer = setTimeout(() => redraw({}), left % 1000);
-    return () => clearTimeout(timer);
-  });
-  return <strong>{words.retrying(Math.ceil(left / 1000))}</strong>;
 }

@@ -5,6 +5,7 @@ import { Markdown } from "../../markdown/Markdown";
 import type { PromptItem, RunItem } from "../../protocol";
 import { LongText } from "../common/LongText";
 import { Thumbnails } from "../common/Thumbnails";
+import { useTextTools } from "./useTextTools";
 
 /** A task or a prompt is often a page of data, which would push the answer out of a small pane. */
 const INPUT_LINES = 4;
@@ -14,28 +15,36 @@ const LINE_LENGTH = 50;
 /** `explained` says that the pane shows this run's error elsewhere. */
 export function Run({ item: { status, text }, explained }: { item: RunItem; explained: boolean }) {
   const isProse = status === "ok" && !/^[[{]/.test(text);
+  const { raw, tools } = useTextTools(explained ? "" : text);
   return (
     <div class="maa-run" data-status={status}>
-      <strong class="maa-caption">{labels.run[status]}</strong>
-      {isProse && <Markdown text={text} />}
+      <div class="maa-caption">
+        <strong>{labels.run[status]}</strong>
+        {tools}
+      </div>
+      {isProse && <Markdown text={text} raw={raw} />}
       {!isProse && text && !explained && (
-        <Opening text={text} lines={status === "started" ? INPUT_LINES : OUTCOME_LINES} />
+        <Opening text={text} raw={raw} lines={status === "started" ? INPUT_LINES : OUTCOME_LINES} />
       )}
     </div>
   );
 }
 
 export function Prompt({ item: { text, images } }: { item: PromptItem }) {
+  const { raw, tools } = useTextTools(text);
   return (
     <div class="maa-run" data-status="asked">
-      <strong class="maa-caption">{labels.run.prompt}</strong>
-      <Opening text={text} lines={INPUT_LINES} />
+      <div class="maa-caption">
+        <strong>{labels.run.prompt}</strong>
+        {tools}
+      </div>
+      <Opening text={text} raw={raw} lines={INPUT_LINES} />
       <Thumbnails ids={images} />
     </div>
   );
 }
 
-function Opening({ text, lines }: { text: string; lines: number }) {
+function Opening({ text, raw, lines }: { text: string; raw: boolean; lines: number }) {
   const limit = Math.min(lines * LINE_LENGTH, text.split("\n", lines).join("\n").length);
-  return <LongText text={text} limit={limit} />;
+  return <LongText text={text} limit={limit} raw={raw} />;
 }

@@ -23,7 +23,7 @@ export function Transcript({ agent, coded, error, enlarged }: Props) {
     <Feed
       rows={rows}
       rowKey={({ id }) => id}
-      capacity={enlarged ? 80 : 30}
+      capacity={enlarged ? 60 : 30}
       spotlight={enlarged ? navigation.spotlight.value : null}
       label={labels.pane.transcript(agent)}
     >
@@ -39,7 +39,7 @@ function TranscriptRow({ row, coded, error }: { row: Row } & Pick<Props, "coded"
     case "mail":
       return <Mail item={item} coded={coded} />;
     case "reply":
-      return <Reply item={item} received={row.received} explained={item.error === error} />;
+      return <Reply item={item} row={row} explained={item.error === error} />;
     case "tool":
       return <ToolCard item={item} folded={item.status === "confirming" && room.steerable} />;
     case "run":
