@@ -115,3 +115,22 @@ test("whatever the times, bars stay in order and in the lane, and work keeps thr
   });
   fc.assert(property, { seed: 7 });
 });
+
+test("an agent that left keeps its lane, its place and its task", () => {
+  const task: Item = {
+    id: 1,
+    agent: "alice",
+    kind: "run",
+    status: "started",
+    text: "",
+    trail: [[1, 0, "started"]],
+  };
+  const state = { events: 99, agents: [agent({ name: "bob" })], joined: ["alice", "bob"] };
+  show(state, [task, { ...task, id: 2, status: "ok", trail: [[2, 3, "ok"]] }]);
+  openTab("Time");
+  expect([...document.querySelectorAll(".maa-track")].map((lane) => lane.textContent)).toEqual([
+    "alice",
+    "bob",
+  ]);
+  expect(bars().map(({ title }) => title)).toEqual(["on its task · 3 s"]);
+});

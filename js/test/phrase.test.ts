@@ -63,6 +63,11 @@ test.each(["*", "\\", '\\"', "\\n ", ". ", "`"])("a run of %s does not make the 
   expect(finds(`${unit.repeat(60)}x`, JSON.stringify(unit.repeat(2000)))).toBe(false);
 });
 
+test.each(["茶", "a ", '"'])("the longest phrase that the field takes can be found: %s", (unit) => {
+  const phrase = unit.repeat(1000 / unit.length).trim();
+  expect(excerptOf(`${"x".repeat(999)} ${phrase}`, patternOf(phrase), 40)).toContain(phrase);
+});
+
 test("only quotes around the whole phrase can be left out", () => {
   const phrases = ['"red fox"', "“绿茶”", "「绿茶」", 'say "no"', '""', '" "', '"'];
   expect(phrases.map(unquoted)).toEqual(["red fox", "绿茶", "绿茶", ...Array(4).fill(undefined)]);

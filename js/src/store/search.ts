@@ -45,6 +45,11 @@ export class Search {
       phrase ? new Matcher(phrase, this.#room.transcripts) : [],
     ),
   );
+  readonly #query = computed(() => ({
+    matchers: this.#matchers.value,
+    filter: this.#navigation.filter.value,
+    position: this.#position.value,
+  }));
   readonly #room: Room;
   readonly #navigation: Navigation;
 
@@ -61,10 +66,8 @@ export class Search {
   /** Keeps `found` up to date until the returned function is called. */
   follow(): () => void {
     return effect(() => {
-      const [matchers, filter] = [this.#matchers.value, this.#navigation.filter.value];
-      const position = this.#position.value;
-      if (matchers.length === 0) this.found.value = null;
-      else return keepUp(this.#room.transcripts.revision, () => this.#scan(matchers, filter, position));
+      if (this.#query.value.matchers.length === 0) this.found.value = null;
+      else return keepUp(this.#room.transcripts.revision, () => this.#scan());
     });
   }
 
@@ -93,14 +96,15 @@ export class Search {
   /** Opens the entry after or before the one last opened, and goes round at the ends. */
   step(list: ListName, by: 1 | -1): void {
     // Enter can come before a long run has been gone over.
-    if (this.busy) [...this.#scan(this.#matchers.value, this.#navigation.filter.value, this.#position.value)];
+    if (this.busy) Array.from(this.#scan());
     const entries = by > 0 ? this.entries(list) : this.entries(list).toReversed();
     const visit = this.visit.value;
     const entry = entries.find(({ id }) => visit?.list === list && (id - visit.id) * by > 0) ?? entries[0];
     if (entry) this.open(list, entry);
   }
 
-  *#scan(matchers: Matcher[], filter: MessageFilter, position: number | null): Generator<void, void> {
+  *#scan(): Generator<void, void> {
+    const { matchers, filter, position } = this.#query.value;
     for (const matcher of matchers) {
       const matches = yield* matcher.scan(filter.agent, position);
       if (matches.hits.length + matches.messages.length > 0 || matcher === matchers.at(-1)) {

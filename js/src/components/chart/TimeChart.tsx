@@ -1,7 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatDuration, labels } from "../../labels";
 import type { Room } from "../../store/room";
-import { rosterOf } from "../../store/roster";
 import { AgentName, useAgentColor } from "../common/AgentName";
 import { neighbourByArrow } from "../common/arrows";
 import { Feed } from "../common/Feed";
@@ -17,12 +16,11 @@ const MOST_CUTS = 20;
 const words = labels.chart;
 const percent = (share: number) => `${100 * share}%`;
 
-function chartOf(room: Room) {
-  const { transcripts, state } = room;
+function chartOf({ transcripts, state }: Room) {
   const coded = new Map(state.agents.peek().map((agent) => [agent.name, agent.coded]));
-  const names = rosterOf(room).names.value.filter(
-    (name) => coded.has(name) || transcripts.pane(name).peek().length > 0,
-  );
+  const shown = new Set([...coded.keys(), ...transcripts.panes().map(([name]) => name)]);
+  // In the order of joining, so that a lane stays where it is when its agent leaves.
+  const names = [...new Set([...state.joined.peek().filter((name) => shown.has(name)), ...shown])];
   /** Of an agent that left only its rows are known. If it was given tasks, they must not vanish with it. */
   const hadTasks = (name: string) =>
     transcripts

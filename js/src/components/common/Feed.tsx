@@ -36,6 +36,7 @@ export function Feed<Row>(props: Props<Row>) {
     capacity,
     fromTop,
     target,
+    targetKey: spotlight,
     place: place === undefined ? undefined : places.get(place),
     onLeave: (left) => place !== undefined && places.set(place, left),
   });

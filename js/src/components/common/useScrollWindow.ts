@@ -9,6 +9,7 @@ export const FOLLOW_DISTANCE = 4;
 export interface Place {
   start: number;
   following: boolean;
+  targetKey: Options["targetKey"];
   top: number;
   left: number;
 }
@@ -19,6 +20,8 @@ interface Options {
   fromTop: boolean;
   /** The index of a row to bring into view, or -1. */
   target: number;
+  /** Tells a new target from one whose index has shifted. */
+  targetKey: string | number | null;
   /** Where to open. */
   place: Place | undefined;
   onLeave: (place: Place) => void;
@@ -28,14 +31,16 @@ interface Options {
  * Chooses which rows of a long list are drawn. The window follows the last row until the reader
  * scrolls up, and then slides as they near either of its ends. Rows carry their index in `data-row`.
  */
-export function useScrollWindow({ count, capacity, fromTop, target, place, onLeave }: Options) {
+export function useScrollWindow({ count, capacity, fromTop, target, targetKey, place, onLeave }: Options) {
   // Whoever left by way of a row comes back to it, even if the list has grown.
-  const resumed = place && (!place.following || target >= 0) ? place : undefined;
+  const resumed =
+    place && (!place.following || (target >= 0 && place.targetKey !== targetKey)) ? place : undefined;
   const scroller = useRef<HTMLDivElement>(null);
   /** The first row drawn, or null while following. */
   const pinned = useSignal<number | null>(resumed?.start ?? (fromTop ? 0 : null));
   /** A row to put at a distance from the scroller's top, as soon as it is drawn. */
   const anchor = useRef<{ row: number; offset: number } | null>(null);
+  const opening = useRef(true);
   const lastTop = useRef(0);
   const lastHeight = useRef(0);
 
@@ -98,7 +103,7 @@ export function useScrollWindow({ count, capacity, fromTop, target, place, onLea
   const leave = useRef(() => {});
   leave.current = () => {
     const { scrollTop: top = 0, scrollLeft: left = 0 } = scroller.current ?? {};
-    onLeave({ start, following: pinned.peek() === null, top, left });
+    onLeave({ start, following: pinned.peek() === null, targetKey, top, left });
   };
   useLayoutEffect(() => {
     if (scroller.current && place) scroller.current.scrollLeft = place.left;
@@ -107,10 +112,12 @@ export function useScrollWindow({ count, capacity, fromTop, target, place, onLea
   }, []);
 
   useLayoutEffect(() => {
-    if (target < 0 || (resumed && inSight(target))) return;
+    const staying = opening.current && place && (place.targetKey === targetKey || inSight(target));
+    opening.current = false;
+    if (target < 0 || staying) return;
     anchor.current = { row: target, offset: SLIDE_DISTANCE / 2 };
     pinned.value = Math.max(0, target - half);
-  }, [target]);
+  }, [targetKey, target < 0]);
 
   useLayoutEffect(() => {
     if (pinned.peek() !== null && start === Math.min(pinned.peek() ?? 0, lastStart)) placeAnchor();

@@ -48,7 +48,7 @@ export function FilterBar({ search, list, children }: Props) {
         onKeyDown={openOnEnter}
       />
       <AgentFilter />
-      <span class="maa-quiet" aria-live="polite">
+      <span class="maa-quiet" aria-live={list === "search" ? "polite" : undefined}>
         {search.busy ? words.busy : children}
         {search.found.value?.withoutQuotes && ` ${words.withoutQuotes}`}
       </span>

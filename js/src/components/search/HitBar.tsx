@@ -26,6 +26,7 @@ function Steps({ visit, found }: { visit: Visit; found: Found }) {
   const count = useHighlights(bar, found.pattern, visit, chosen);
   const within = chosen < 0 ? count - 1 : chosen;
   const entries = search.entries(visit.list);
+  const index = entries.findIndex(({ id }) => id === visit.id);
   const back = () => (navigation.tab.value = visit.list);
 
   function step(by: 1 | -1) {
@@ -50,7 +51,7 @@ function Steps({ visit, found }: { visit: Visit; found: Found }) {
       <Button onClick={back}>{words.back}</Button>
       <mark class="maa-name">{found.filter.phrase}</mark>
       <span class="maa-quiet" aria-live="polite">
-        {words.place(entries.findIndex(({ id }) => id === visit.id) + 1, entries.length)}
+        {index < 0 ? words.count(entries.length) : words.place(index + 1, entries.length)}
         {count > 1 && ` · ${words.within(within + 1, count)}`}
       </span>
       <Button look="flat" icon="left" repeatable label={words.previous} onClick={() => step(-1)} />

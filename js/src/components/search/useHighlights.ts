@@ -56,8 +56,10 @@ export function useHighlights(
     const observer = new MutationObserver(update);
     observer.observe(stage, { childList: true, characterData: true, subtree: true });
     for (const type of READERS_EVENTS) stage.addEventListener(type, letGo, { capture: true, passive: true });
-    update([]);
+    // By then the feed has scrolled to the row.
+    const frame = requestAnimationFrame(() => update([]));
     return () => {
+      cancelAnimationFrame(frame);
       observer.disconnect();
       for (const type of READERS_EVENTS) stage.removeEventListener(type, letGo, true);
       erase();
