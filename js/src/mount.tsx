@@ -5,7 +5,10 @@ import { Family } from "./store/family";
 
 /** Shows the room behind `transport` in `element`. Returns a function that removes it. */
 export function mount(element: HTMLElement, transport: Transport): () => void {
-  const family = new Family(transport);
+  return mountFamily(element, new Family(transport));
+}
+
+export function mountFamily(element: HTMLElement, family: Family): () => void {
   render(<App family={family} />, element);
   return () => {
     render(null, element);

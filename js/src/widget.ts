@@ -2,49 +2,21 @@
 
 import { showExportedRun } from "./exported";
 import { mount } from "./mount";
-import type { Command, Transport, Update } from "./protocol";
-import { STATE_KEYS } from "./store/state";
+import type { Model } from "./notebook/jupyter";
+import { Views } from "./notebook/views";
 
 export { mount };
 
 showExportedRun();
 
-/** The part of anywidget's model that the app uses. */
-export interface Model {
-  get(trait: string): unknown;
-  send(command: Command): void;
-  on(event: string, listener: (update: Update) => void): void;
-  off(event: string, listener: (update: Update) => void): void;
-}
-
-function modelTransport(model: Model): Transport {
-  let tell: ((update: Update) => void) | null = null;
+/** anywidget calls this once for each model, even for one that no output shows. */
+export default () => {
+  let views: Views;
   return {
-    remote: true,
-    send(command) {
-      try {
-        model.send(command);
-      } catch {
-        // A widget outlives its kernel, and finds that out only here.
-        tell?.({ type: "connection", state: "gone" });
-      }
+    initialize({ model }: { model: Model }) {
+      views = new Views(model);
+      return () => views.close();
     },
-    listen(listener) {
-      tell = listener;
-      const report = (keys: readonly string[]) =>
-        listener({ type: "state", state: Object.fromEntries(keys.map((key) => [key, model.get(key)])) });
-      const handlers = new Map([["msg:custom", listener]]);
-      for (const key of STATE_KEYS) handlers.set(`change:${key}`, () => report([key]));
-      for (const [event, handler] of handlers) model.on(event, handler);
-      report(STATE_KEYS);
-      return () => {
-        tell = null;
-        for (const [event, handler] of handlers) model.off(event, handler);
-      };
-    },
+    render: ({ model, el }: { model: Model; el: HTMLElement }) => views.show(model, el),
   };
-}
-
-export default {
-  render: ({ model, el }: { model: Model; el: HTMLElement }) => mount(el, modelTransport(model)),
 };

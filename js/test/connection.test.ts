@@ -168,6 +168,23 @@ test("a refusal returns the instruction before what was typed since", () => {
   expect(draft()).toBe("refused\n\ntyped since");
 });
 
+test.each([
+  ["", "bob", []],
+  ["typed since", "carol", ["bob"]],
+])("text that comes back to the draft %j keeps its recipient, or names it", (typed, recipient, others) => {
+  const { python, room } = connect();
+  python.setWire("drops");
+  room.drafts.set("instruction", "lost");
+  room.instruct("bob");
+  room.drafts.set("recipient", "carol");
+  room.drafts.set("instruction", typed);
+  fallSilent();
+  expect([room.drafts.get("recipient"), room.instructions.otherRecipients.value]).toEqual([
+    recipient,
+    others,
+  ]);
+});
+
 test("a forgotten page stops pinging until someone comes back", () => {
   const { python } = connect();
   pings(2 * PINGS_WITHOUT_ACTIVITY);

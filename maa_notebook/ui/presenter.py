@@ -69,13 +69,15 @@ class Presenter:
         self._closed = False
 
     @property
-    def revision(self) -> int:
-        return len(self._log.events)
+    def revision(self) -> object:
+        """Changes whenever `saved_copy` may have."""
+        return object() if self._scheduler.runs else len(self._log.events)  # A running step streams text.
 
-    def saved_html(self) -> str:
+    def saved_copy(self) -> Json:
+        """Return the data of a notebook output that shows the run as it stands."""
         with self._log:
-            self._transcript.catch_up()
-            return saved.html(self._env.name, self._transcript)
+            snapshot = self._snapshot()
+            return saved.bundle(self.state, snapshot, self._transcript.images)
 
     def set_whole_state(self) -> None:
         with self._log:
@@ -168,13 +170,17 @@ class Presenter:
             refusal = {"view": content.get("view"), "command": content.get("type"), "message": str(error)}
             self._send({"type": "refusal", **{key: loggable(str(value)) for key, value in refusal.items()}})
 
-    def _welcome(self, view: str) -> None:
+    def _snapshot(self) -> Json:
         self._flush()
         if not self._views:
             self._transcript.take_changes()  # They are all in the snapshot.
+        return self._transcript.snapshot()
+
+    def _welcome(self, view: str) -> None:
+        snapshot = self._snapshot()
         self._views.add(view)
         self._set_state(self.state)  # The view may have missed a change.
-        self._send({"type": "snapshot", "view": view, "number": self._frames, **self._transcript.snapshot()})
+        self._send({"type": "snapshot", "view": view, "number": self._frames, **snapshot})
         self.expect_view()
 
     def _if_present(self, agent: str | None) -> str | None:

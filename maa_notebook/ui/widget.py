@@ -1,7 +1,9 @@
 """The live view of an environment in a notebook."""
 
 import functools
+import uuid
 import weakref
+from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
@@ -46,15 +48,20 @@ class RoomWidget(anywidget.AnyWidget):
     requested_pane = _shown()
     selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
 
+    # With these a page finds this widget's outputs in the notebook, and knows when they have been lost.
+    _id = traitlets.Unicode().tag(sync=True)
+    _viewed = traitlets.Bool(False).tag(sync=True)
+
     def __init__(self, env: MultiAgentEnvironment) -> None:
         kernel.set_up()
         self._loop = running_loop()
         self._saved: DisplayHandle | None = None
-        self._saved_revision = 0
+        self._saved_revision: object = None
+        self._id = uuid.uuid4().hex
         with scheduler_of(env).log:
             self._presenter = Presenter(env, self._set_state, self.send)
             self._presenter.set_whole_state()
-            super().__init__()
+            super().__init__(model_id=self._id)
         self.on_msg(self._on_message)
         self.comm.on_close(weakly(self._on_comm_closed))
         kernel.widgets[self.model_id] = self
@@ -76,6 +83,7 @@ class RoomWidget(anywidget.AnyWidget):
 
     def receive(self, content: Json) -> None:
         self._presenter.receive(content)
+        self._viewed = True
 
     def say_busy(self) -> None:
         """Tell the views, from any thread, that their commands have arrived and wait for a cell."""
@@ -83,15 +91,12 @@ class RoomWidget(anywidget.AnyWidget):
 
     def after_cell(self) -> None:
         self._presenter.refresh()
-        self._refresh_saved_transcript()
-
-    def _refresh_saved_transcript(self) -> None:
         if self._saved is not None and self._saved_revision != self._presenter.revision:
-            self._saved.update(self._saved_transcript(), raw=True)
+            self._publish_saved_copy(self._saved.update)
 
-    def _saved_transcript(self) -> Json:
+    def _publish_saved_copy(self, publish: Callable[..., object]) -> None:
         self._saved_revision = self._presenter.revision
-        return {"text/html": self._presenter.saved_html(), "text/plain": f"<transcript of {self.name!r}>"}
+        publish(self._presenter.saved_copy(), metadata={"maa_notebook": {"widget": self._id}}, raw=True)
 
     def _ipython_display_(self) -> None:
         if self.closed:
@@ -101,7 +106,7 @@ class RoomWidget(anywidget.AnyWidget):
         data, metadata = self._repr_mimebundle_() or ({}, {})
         display(data, metadata=metadata, raw=True)
         self._saved = self._saved or DisplayHandle()
-        self._saved.display(self._saved_transcript(), raw=True)
+        self._publish_saved_copy(self._saved.display)
 
     def _set_state(self, changes: Json) -> None:
         unchanged = [name for name, value in changes.items() if value == getattr(self, name)]

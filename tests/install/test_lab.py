@@ -57,7 +57,7 @@ def test_the_tour_runs_in_jupyterlab_without_node(source, request):
         page.wait_for_function(
             f"() => {KERNEL}?.connectionStatus === 'connected' && {KERNEL}.status === 'idle'"
         )
-        notebook = Notebook(page)
+        notebook = Notebook(page, installed.home / "maa-tutorials" / TOUR)
         notebook.run_all()
         notebook.button("Allow").click()
         expect(notebook.pane("alice")).to_contain_text("Rain is published.")

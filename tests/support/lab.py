@@ -93,8 +93,11 @@ class FrontEnd:
         self.button("Send").click()
 
 
+@dataclass(frozen=True)
 class Notebook(FrontEnd):
     """A notebook that is open in a browser page."""
+
+    file: Path
 
     def output(self, cell: int) -> Locator:
         return self.page.locator(".jp-Notebook .jp-Cell").nth(cell).locator(".jp-OutputArea")
@@ -130,9 +133,15 @@ class Notebook(FrontEnd):
     def save(self) -> None:
         self.page.evaluate(f"() => {PANEL}.context.save()")
 
-    def reload(self) -> None:
-        """Save the notebook and load the page again. The kernel lives on, and may be busy."""
-        self.save()
+    @property
+    def saved(self) -> nbformat.NotebookNode:
+        """The notebook as its file has it."""
+        return nbformat.read(self.file, as_version=4)
+
+    def reload(self, save: bool = True) -> None:
+        """Load the page again. The kernel lives on, and may be busy."""
+        if save:
+            self.save()
         self.page.reload()
         self.page.wait_for_function(f"() => {KERNEL}?.connectionStatus === 'connected'")
 
@@ -170,7 +179,7 @@ class Jupyter:
                 page.evaluate("() => window.jupyterapp.shell.collapseLeft()")
             kernel = page.evaluate(f"() => {KERNEL}.id")
             try:
-                yield Notebook(page)
+                yield Notebook(page, self.folder / name)
             finally:
                 page.request.delete(f"{self.url}/api/kernels/{kernel}?token={self.token}")
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.lab import open_notebook
@@ -13,13 +14,18 @@ from tests.support.smollm import gguf_path
 TOUR = Path(__file__).parents[2] / "notebooks" / "01_tour.ipynb"
 
 
-def test_with_no_key_the_tour_shows_streaming_a_card_an_interrupt_and_a_confirmation():
-    with open_notebook(TOUR) as notebook:
+@pytest.mark.parametrize(
+    ("app", "size"), [("lab", (1366, 768)), ("lab", (1920, 970)), ("notebook", (1366, 650))]
+)
+def test_with_no_key_the_tour_shows_streaming_a_card_an_interrupt_and_a_confirmation(app, size):
+    with open_notebook(TOUR, app=app, size=size) as notebook:
         notebook.run_all()
         expect(notebook.output(1)).to_contain_text("This team is SCRIPTED")
         expect(notebook.pane("bob")).to_contain_text("The haiku began")
         expect(notebook.pane("bob")).to_contain_text("Interrupted")
         expect(notebook.pane("alice")).to_contain_text("count_words")
+        expect(notebook.button("Allow")).to_be_visible()
+        expect(notebook.widget).to_be_in_viewport(ratio=0.99)  # Nothing here has scrolled.
         notebook.button("Allow").click()
         expect(notebook.pane("alice")).to_contain_text("Rain is published.")
 

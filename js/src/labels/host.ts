@@ -19,11 +19,16 @@ const english = {
     notLive: "Offline",
     unknown: "offline",
     cutOff: "Cut off here: no connection to Python",
+    meantFor: (names: string[]) =>
+      `Check the recipient: the text that came back was for ${names.join(", ")}.`,
     instruction: {
       unconfirmed: "Python has not confirmed your instruction, so it is back in the message box.",
       missing: "Your instruction did not reach Python. It is back in the message box.",
       arrived: "Your instruction reached Python after all. There is no need to send it again.",
     },
+  },
+  dock: {
+    title: (name: string) => `${name} is running, but its output is no longer in the notebook`,
   },
   download: {
     title: "Download",
@@ -55,11 +60,15 @@ const chinese: typeof english = {
     notLive: "离线",
     unknown: "离线",
     cutOff: "在此中断：未连接到 Python",
+    meantFor: (names) => `请核对收件人：退回的文字原本发给 ${names.join("、")}。`,
     instruction: {
       unconfirmed: "Python 尚未确认你的指令，它已退回消息框。",
       missing: "你的指令没有送达 Python，它已退回消息框。",
       arrived: "你的指令最终已送达 Python，无需再次发送。",
     },
+  },
+  dock: {
+    title: (name) => `${name} 仍在运行，但它的输出已不在笔记本中`,
   },
   download: {
     title: "下载",

@@ -46,7 +46,7 @@ export class Connection {
     this.#sinceActivity = 0;
   };
 
-  report(state: ConnectionState): void {
+  report(state: ConnectionState | "silent"): void {
     this.#unanswered = 0;
     this.state.value = state;
     if (this.closed) this.#onDown();

@@ -20,6 +20,8 @@ export class Instructions {
   readonly outbox = signal<readonly Instruction[]>([]);
   /** What a break in the connection did to an instruction, for the person to read. */
   readonly outcome = signal<"unconfirmed" | "missing" | "arrived" | null>(null);
+  /** The recipients of text that came back to a composer which is addressed to someone else. */
+  readonly otherRecipients = signal<readonly (string | null)[]>([]);
   readonly #drafts: Drafts;
   readonly #attachments: Attachments;
   /** Those that are back in the composer, although they may yet turn out to have arrived. */
@@ -38,8 +40,13 @@ export class Instructions {
   /** Returns the id to send it under. */
   add(instruction: Omit<Instruction, "id">): number {
     this.outbox.value = [...this.outbox.value, { id: ++this.#lastId, ...instruction }];
-    this.outcome.value = null;
+    this.dismiss();
     return this.#lastId;
+  }
+
+  dismiss(): void {
+    this.outcome.value = null;
+    this.otherRecipients.value = [];
   }
 
   /** For a refusal, which does not say which instruction it means. */
@@ -69,8 +76,14 @@ export class Instructions {
   }
 
   #giveBack(instructions: readonly Instruction[]): void {
-    if (instructions.length === 0) return;
+    const [first] = instructions;
+    if (!first) return;
     const { images } = this.#attachments;
+    if (!this.#drafts.get("instruction") && images.value.length === 0)
+      this.#drafts.set("recipient", first.agent ?? "");
+    const recipients = new Set(instructions.map(({ agent }) => agent));
+    recipients.delete(this.#drafts.get("recipient") || null);
+    this.otherRecipients.value = [...recipients];
     images.value = [...instructions.flatMap((sent) => sent.images), ...images.value];
     const texts = [...instructions.map(({ content }) => content), this.#drafts.get("instruction")];
     this.#drafts.set("instruction", texts.filter(Boolean).join(GAP));
@@ -80,6 +93,7 @@ export class Instructions {
   /** Text that the person has changed since is theirs, and stays. */
   #takeOutOfComposer(sent: Instruction): void {
     const { images } = this.#attachments;
+    this.otherRecipients.value = this.otherRecipients.value.filter((agent) => agent !== sent.agent);
     images.value = images.value.filter((image) => !sent.images.includes(image));
     const draft = GAP + (this.#drafts.get("instruction") ?? "") + GAP;
     const rest = draft.replace(GAP + sent.content + GAP, GAP);

@@ -257,6 +257,7 @@ export class Room {
 
   /** Python answers in order, so a pong shows whether anything before it was lost, in either direction. */
   #receivePong(pong: Pong): void {
+    if (this.refusal.peek()?.message === labels.connection.offline) this.refusal.value = null;
     this.connection.report("open");
     this.instructions.settle(pong);
     if (pong.number <= this.#pingsBeforeHello) return;

@@ -8,6 +8,7 @@ const words = labels.connection;
 export function ConnectionNotice() {
   const { connection, instructions } = useView().room;
   const [state, outcome] = [connection.state.value, instructions.outcome.value];
+  const others = instructions.otherRecipients.value.map((agent) => agent ?? labels.everyone);
   return (
     <>
       {state !== "open" && (
@@ -17,14 +18,16 @@ export function ConnectionNotice() {
           </p>
         </div>
       )}
-      {outcome && (
+      {(outcome || others.length > 0) && (
         <div class="maa-notice" data-tone={outcome === "arrived" ? "info" : "warn"}>
-          <p>{words.instruction[outcome]}</p>
+          <p>
+            {outcome && words.instruction[outcome]} {others.length > 0 && words.meantFor(others)}
+          </p>
           <Button
             look="flat"
             icon="close"
             label={labels.notices.dismiss}
-            onClick={() => (instructions.outcome.value = null)}
+            onClick={() => instructions.dismiss()}
           />
         </div>
       )}

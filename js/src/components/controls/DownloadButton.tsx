@@ -20,11 +20,7 @@ export function DownloadButton() {
           <div class="maa-downloads">
             {FORMATS.map((format) => (
               <>
-                <Button
-                  icon="download"
-                  disabled={coming !== null}
-                  onClick={(click) => click.detail < 2 && room.download(format)}
-                >
+                <Button icon="download" disabled={coming !== null} onClick={() => room.download(format)}>
                   {words.formats[format]}
                 </Button>
                 <p class="maa-quiet">{coming === format ? labels.connecting : words.about[format]}</p>

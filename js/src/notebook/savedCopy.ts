@@ -1,0 +1,150 @@
+/**
+ * What a view shows, as a transcript that needs no kernel, script or style. It is made in the page so that a
+ * save never waits for Python, which may be busy or gone. `maa_notebook/ui/saved.py` writes the same.
+ */
+
+import type { BusMessage, Item, MailItem } from "../protocol";
+import type { Room } from "../store/room";
+
+export type Bundle = Record<"text/html" | "text/plain", string>;
+type Entry = [who: string, what: string, text: string, images?: readonly string[]];
+
+const MOST_ENTRIES = 5000;
+const MOST_CHARACTERS = 1_000_000;
+export const MOST_IMAGE_CHARACTERS = 2_000_000;
+const STATUS_WORDS: Record<string, string> = {
+  streaming: "unfinished",
+  pending: "not run yet",
+  confirming: "waiting for approval",
+  length: "cut off at the length limit",
+};
+/** A loaded log can hold any URL, which must not reach the network or end its attribute. */
+const IMAGE_DATA = /^data:image\/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]*$/;
+const TEX_SIGN = /\$|\\(?=[()[\]]|begin\{|end\{)/g;
+
+const digits = new Intl.NumberFormat("en").format;
+const count = (number: number, noun: string) => `${digits(number)} ${noun}${number === 1 ? "" : "s"}`;
+const lines = (...texts: (string | null)[]) => texts.filter(Boolean).join("\n");
+
+/** Returns the transcripts of those rooms that have one, or null if none has. */
+export function savedCopy(rooms: readonly Room[]): Bundle | null {
+  const copies = rooms.flatMap((room) => copyOf(room) ?? []);
+  if (copies.length === 0) return null;
+  return {
+    "text/html": copies.map((copy) => copy["text/html"]).join(""),
+    "text/plain": copies.map((copy) => copy["text/plain"]).join("\n\n"),
+  };
+}
+
+function copyOf(room: Room): Bundle | null {
+  const { transcripts, state } = room;
+  const rows = transcripts.panes().flatMap(([, rows]) => rows);
+  const entries = rows.sort((a, b) => a.id - b.id).flatMap(({ item }) => [...entriesOf(item.value, room)]);
+  if (entries.length === 0) return null;
+  const kept = latest(entries);
+  const { llm_calls, tokens } = state.budget.value.total;
+  const title = `Transcript of ${state.name.value}: ${count(llm_calls, "model call")}, ${count(tokens, "token")}`;
+  return {
+    "text/html":
+      `<details open class="maa-saved tex2jax_ignore mathjax_ignore"><summary>${markup(title)}</summary>` +
+      `<table style="margin-left:0;table-layout:auto"><tbody>${tableRows(kept, room)}</tbody></table></details>`,
+    "text/plain": [title, ...kept.map(plain)].join("\n\n"),
+  };
+}
+
+function* entriesOf(item: Item, room: Room): Iterable<Entry> {
+  const { agent } = item;
+  const status = "status" in item ? item.status : "done";
+  const mark = status === "done" ? "" : ` (${STATUS_WORDS[status] ?? status})`;
+  switch (item.kind) {
+    case "mail":
+      yield* mailEntries(item, room.transcripts.message(item.message) as BusMessage);
+      break;
+    case "reply": {
+      if (item.reasoning) yield [agent, "reasoning", item.reasoning];
+      const text = lines(item.text, item.calling);
+      if (text || mark) yield [agent, (item.summary ? "summary" : "reply") + mark, text];
+      if (item.error) yield [agent, "error", item.error];
+      break;
+    }
+    case "tool":
+      yield [agent, `calls ${item.name}${mark}`, item.arguments];
+      if (item.output) yield [agent, `${item.name} printed`, item.output];
+      if (item.result || item.images.length > 0)
+        yield [agent, `result of ${item.name}`, item.result, item.images];
+      break;
+    case "run":
+      yield [agent, status === "started" ? "task" : `result${mark}`, item.text];
+      break;
+    case "prompt":
+      yield [agent, "prompt", item.text, item.images];
+      break;
+    case "note":
+      yield [agent, item.note, item.detail];
+  }
+}
+
+/** A message shows once, however many got it, and again only where its copy was edited or dropped. */
+function* mailEntries({ agent, status, edited }: MailItem, message: BusMessage): Iterable<Entry> {
+  const { sender, recipient, topic } = message;
+  if (status === "sent" || (message.role === "user" && message.recipients[0] === agent)) {
+    const address = `▶ ${recipient ?? "everyone"}${topic ? ` #${topic}` : ""}`;
+    yield [sender, address, lines(message.content, message.payload), message.attachments];
+  }
+  if (status === "dropped") yield [agent, `mail from ${sender} dropped`, ""];
+  else if (edited !== null) yield [agent, `mail from ${sender} edited`, edited];
+}
+
+/** Returns what fits the limits, after a mark if that is not all. */
+function latest(entries: Entry[]): Entry[] {
+  const kept: Entry[] = [];
+  let [room, cut] = [MOST_CHARACTERS, 0];
+  for (const [who, what, text, images] of entries.slice(-MOST_ENTRIES).reverse()) {
+    // By code point, as Python counts. Half of one would make the notebook impossible to save.
+    const characters = [...text];
+    cut = Math.max(characters.length - room, 0);
+    const rest = cut > 0 ? `[${count(cut, "character")} left out] ${characters.slice(cut).join("")}` : text;
+    kept.push([who, what, rest, images]);
+    room -= characters.length;
+    if (cut > 0) break;
+  }
+  if (cut > 0 || kept.length < entries.length) {
+    const limits = `A notebook keeps the last ${digits(MOST_ENTRIES)} entries, up to ${digits(MOST_CHARACTERS)} characters.`;
+    const leftOut = `Earlier entries left out: ${digits(entries.length - kept.length)}.`;
+    kept.push(["…", "left out", `${leftOut} ${limits} The run's log has it all.`]);
+  }
+  return kept.reverse();
+}
+
+function tableRows(entries: Entry[], { images }: Room): string {
+  const cell = (style: string, html: string) =>
+    `<td style="text-align:left;vertical-align:top;${style}">${html}</td>`;
+  let room = MOST_IMAGE_CHARACTERS;
+  // The latest images are the ones to keep.
+  const rows = entries.toReversed().map(([who, what, text, ids = []]) => {
+    const pictures = ids.map((id) => {
+      const url = images.source(id).value;
+      if (!url || url.length > room || !IMAGE_DATA.test(url)) return "[image left out]";
+      room -= url.length;
+      return `<img src="${url}" alt="image" width="320">`;
+    });
+    const body = [markup(text), ...pictures].filter(Boolean).join("<br>");
+    return `<tr>${cell("width:12em", `<b>${markup(who)}</b><br>${markup(what)}`)}${cell("", body)}</tr>`;
+  });
+  return rows.reverse().join("");
+}
+
+/** Keeps text as written, even where styles and classes are stripped. */
+function markup(text: string): string {
+  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  const spaced = escaped.replace(/(?<![^\r\n])[ \t]+| {2,}/g, (blanks) =>
+    blanks.replaceAll("\t", "    ").replaceAll(" ", "&nbsp;"),
+  );
+  // MathJax finds no formula whose signs are in different elements.
+  const signs = text.match(TEX_SIGN)?.length ?? 0;
+  return (signs > 1 ? spaced.replace(TEX_SIGN, "<span>$&</span>") : spaced).replace(/\r\n?|\n/g, "<br>");
+}
+
+function plain([who, what, text, images = []]: Entry): string {
+  return lines(`${who}: ${what}`, text, ...images.map(() => "[image]"));
+}
