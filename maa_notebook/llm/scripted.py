@@ -8,9 +8,11 @@ import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Any
 
+from ..core import events as ev
 from ..core.errors import DefinitionError, ModelError, UsageError
 from ..core.frozen import Json
 from ..core.replies import Progress, Reply
+from ..core.secrets import loggable
 from ..core.spelling import Strict, spelled, suggest
 from .chat_request import chat_fields
 from .chat_stream import ChatAssembly
@@ -69,6 +71,35 @@ class ScriptedLLM(Strict):
         other._used = max(self._used - calls, 0)
         return other
 
+    def continued(self, calls: Sequence[ev.Event | None]) -> "ScriptedLLM | None":
+        """Return a copy that goes on after these recorded calls, or None unless it gave their replies.
+
+        Each call is the event that ended it, or None if it was cut off and will start again.
+        """
+        if callable(self._replies):
+            return None
+        used, skipped, left = [], list[Scripted](), iter(self._replies)
+        for end in calls:
+            if end is not None and (retried := [r for r in skipped if _ended_in(r, end)]):
+                skipped.remove(retried[0])
+                used.append(retried[0])
+            elif (reply := next(left, None)) is None:
+                if isinstance(end, ev.ModelCallFinished):
+                    return None
+            elif end is None:
+                skipped.append(reply)
+            elif _ended_in(reply, end):
+                used.append(reply)
+            else:
+                return None
+        other = copy.copy(self)
+        other._replies, other._used = [*used, *skipped, *left], len(used)
+        return other
+
+    def take_back(self) -> None:
+        """Give the latest reply again, since its call was cut off and will start anew."""
+        self._used = max(self._used - 1, 0)
+
     def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
         """Return the request that a chat endpoint would get."""
         return {"model": self.model, **chat_fields(messages, tools, None, frozenset())}
@@ -98,6 +129,23 @@ class ScriptedLLM(Strict):
                 "Add a reply (a tool call needs one after it), or pass a function of the messages."
             )
         return self._replies[self._used - 1]
+
+
+def _ended_in(reply: Scripted, end: ev.Event) -> bool:
+    if isinstance(reply, Exception):
+        return not isinstance(end, ev.ModelCallFinished)
+    reply = {"content": reply} if isinstance(reply, str) else reply
+    text = loggable(reply.get("content") or "")
+    if not isinstance(end, ev.ModelCallFinished):
+        return isinstance(end, ev.Interrupted) and text.startswith(end.text)
+    calls = [(call["name"], loggable(_arguments_of(call)) or "{}") for call in reply.get("tool_calls") or ()]
+    recorded = [(call.name, call.arguments or "{}") for call in end.reply.calls]
+    return text.strip() == end.reply.text.strip() and calls == recorded
+
+
+def _arguments_of(call: Json) -> str:
+    arguments = call.get("arguments", "")
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
 
 
 def _checked(reply: Any) -> Scripted:
@@ -141,9 +189,8 @@ def _deltas(reply: str | Json, messages: list[Json]) -> Iterator[Json]:
         # An id depends only on the conversation, so the order in which agents run cannot change it.
         call_id = f"c{len(messages):05}{index:03}"
         yield {"tool_calls": [{"index": index, "id": call_id, "function": {"name": call["name"]}}]}
-        arguments = call.get("arguments", "")
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-        yield from ({"tool_calls": [{"index": index, "function": {"arguments": w}}]} for w in _words(text))
+        for word in _words(_arguments_of(call)):
+            yield {"tool_calls": [{"index": index, "function": {"arguments": word}}]}
 
 
 def _words(text: str) -> list[str]:

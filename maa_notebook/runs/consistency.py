@@ -34,6 +34,8 @@ def _is_possible(state: State, event: ev.Event) -> bool:
             return not agent.running and bool(agent.calls)
         case ev.ToolStarted():
             return agent.running == "tools" and not any(pending.started for pending in agent.calls.values())
+        case ev.Suspended():
+            return bool(agent.running)
         case ev.Interrupted():
             return not agent.calls
         case ev.InboxEdited():

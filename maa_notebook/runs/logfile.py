@@ -61,12 +61,14 @@ class Encoder:
         return b'{"$image":"%b"}' % key
 
 
-def save(path: Path, events: Iterable[ev.Event], encoder: Encoder | None = None) -> None:
-    def pieces() -> Iterator[bytes]:
-        yield HEADER
-        yield from (encoder or Encoder()).lines(events)
+def lines(events: Iterable[ev.Event], encoder: Encoder | None = None) -> Iterator[bytes]:
+    """Yield a whole file."""
+    yield HEADER
+    yield from (encoder or Encoder()).lines(events)
 
-    write_atomically(path, pieces())
+
+def save(path: Path, events: Iterable[ev.Event]) -> None:
+    write_atomically(path, lines(events))
 
 
 def read(path: Path) -> Iterator[tuple[int, ev.Event]]:

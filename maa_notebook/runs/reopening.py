@@ -1,8 +1,8 @@
 """Make a working environment of a log that came from a file or from another environment."""
 
 import operator
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, SupportsIndex
 
@@ -11,13 +11,17 @@ from ..core import routing
 from ..core.errors import DefinitionError, UsageError
 from ..core.messages import Message
 from ..core.replies import Model
+from ..core.state import State
+from ..core.text import listing
 from ..runtime.agent import Agent
 from ..runtime.base_agent import BaseAgent
 from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
 from ..runtime.log import Log
 from ..runtime.seat import Binding
-from ..runtime.tools import toolbox
-from . import consistency, logfile
+from ..runtime.tools import Tool, toolbox
+from . import consistency, logfile, scripts
+
+Functions = Iterable[Callable[..., Any]]
 
 UNKNOWN_OUTCOME = (
     "The call had started when this run was cut off. Its outcome is unknown, and it was not repeated."
@@ -34,9 +38,9 @@ class StandIn(BaseAgent):
 
 
 def load(
-    path: Path, llm: Model | Mapping[str, Model] | None, tools: Iterable[Callable[..., Any]]
+    path: Path, llm: Model | Mapping[str, Model] | None, tools: Functions | Mapping[str, Functions]
 ) -> MultiAgentEnvironment:
-    box, log = toolbox(tools), Log()
+    log = Log()
     for number, event in logfile.read(path):
         try:
             consistency.check(log.state, event)
@@ -45,14 +49,46 @@ def load(
             raise logfile.damaged(path, number, error) from None
     for name in llm if isinstance(llm, Mapping) else ():
         log.state.agent(name)
+    boxes = _tools_by_agent(log.state, tools)
     revoke_grants(log)
     env = reopen(log, "loaded")
     with log:
         for name, agent in env.agents.items():
             if model := llm.get(name) if isinstance(llm, Mapping) else llm:
                 agent.llm = model
-            scheduler_of(env).seats[name].supply(box)
+            scheduler_of(env).seats[name].supply(boxes.get(name, {}))
+        scripts.skip_used_replies(log, scheduler_of(env).seats.values())
     return env
+
+
+def _tools_by_agent(state: State, tools: Functions | Mapping[str, Functions]) -> dict[str, dict[str, Tool]]:
+    if isinstance(tools, Mapping):
+        return {state.agent(name).name: toolbox(functions) for name, functions in tools.items()}
+    by_agent = "Give load() the tools by agent, as in tools={'alice': [search], 'bob': [other_search]}."
+    try:
+        box = toolbox(tools)
+    except UsageError as error:
+        raise UsageError(f"{error} If two agents each had one: {by_agent}") from None
+    holders: defaultdict[str, list[tuple[str, object, bool]]] = defaultdict(list)
+    for agent in state.agents.values():
+        for name, schema in zip(agent.profile.tools, agent.profile.schemas, strict=False):
+            holders[name].append((agent.name, schema, name in agent.profile.own_tools))
+    for name in box:
+        if len(holders[name]) > 1:
+            agents, schemas, own = zip(*holders[name], strict=True)
+            if any(own) or any(schema != schemas[0] for schema in schemas):
+                raise UsageError(f"{listing(agents)} had different tools called {name}. {by_agent}")
+    return dict.fromkeys(state.agents, box)
+
+
+def pause_before_loading(events: Sequence[ev.Event]) -> ev.Paused | None:
+    """Return the pause in which a person had left a loaded run. A limit or a breakpoint returns by itself."""
+    for event in reversed(events):
+        if isinstance(event, ev.Resumed):
+            break
+        if isinstance(event, ev.Paused) and event.reason in ("user", "stop_button"):
+            return ev.Paused(event.reason)
+    return None
 
 
 def fork(parent: MultiAgentEnvironment, at: Message | ev.Event | int | None) -> MultiAgentEnvironment:
@@ -112,7 +148,7 @@ def close_what_ran(log: Log, how: Literal["forked", "loaded"]) -> None:
                 log.append(ev.RunFinished(agent.name, "error", "", why, abandoned=True))
         if state.orchestration is not None:
             log.append(ev.OrchestrationEnded())
-        log.append(ev.Reopened())
+        log.append(ev.Reopened(keeps_breakpoints=how == "loaded"))
         log.append(ev.Paused(how))
 
 
@@ -147,7 +183,7 @@ def _position(log: Log, at: Message | ev.Event | int | None) -> int:
 def _bindings_until(parent: MultiAgentEnvironment, length: int) -> dict[int, Binding]:
     """Return the live objects as they were, with today's in place of any that a loaded run then lacked."""
     scheduler = scheduler_of(parent)
-    log, rewound = scheduler.log, _rewound_scripts(scheduler.log, length)
+    log, rewound = scheduler.log, scripts.rewound(scheduler.log, scheduler.seats, length)
     bindings = {}
     for index, event in enumerate(log.events[:length]):
         if isinstance(event, ev.AgentAdded | ev.AgentChanged):
@@ -155,24 +191,3 @@ def _bindings_until(parent: MultiAgentEnvironment, length: int) -> dict[int, Bin
             binding = log.bindings.get(index, Binding()).or_else(seat.binding if seat else Binding())
             bindings[index] = binding._replace(llm=rewound.get(id(binding.llm), binding.llm))
     return bindings
-
-
-def _rewound_scripts(log: Log, length: int) -> dict[int, Model]:
-    """The fork gets a copy of each list of scripted replies, wound back to where it then stood."""
-    scripts: dict[int, Any] = {id(b.llm): b.llm for b in log.bindings.values() if hasattr(b.llm, "rewound")}
-    undone: Counter[int] = Counter()
-    model_of: dict[str, int] = {}
-    in_call: dict[str, int] = {}
-    for index, event in enumerate(log.events if scripts else ()):
-        match event:
-            case ev.AgentAdded() | ev.AgentChanged() if index in log.bindings:
-                model_of[event.agent] = id(log.bindings[index].llm)
-            case ev.RequestSent() if event.agent in model_of:
-                in_call[event.agent] = model_of[event.agent]
-                undone[in_call[event.agent]] += 1
-            case ev.ModelCallFinished() | ev.ModelCallFailed() | ev.Interrupted() if event.agent in in_call:
-                undone[in_call.pop(event.agent)] -= index < length
-            case ev.Reopened():
-                undone.subtract(in_call.values())  # These were wound back already.
-                in_call.clear()
-    return {key: script.rewound(undone[key]) for key, script in scripts.items()}

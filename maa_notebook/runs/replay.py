@@ -14,14 +14,17 @@ from ..runtime.base_agent import BaseAgent
 from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
 from ..runtime.log import Log
 from ..runtime.seat import Binding, Seat
+from ..runtime.tools import SEND_MESSAGE
 from .consistency import mail_for
 from .mismatch import mismatch
 from .rehearsal import Rehearsal, cues_of
 from .reopening import close_what_ran, revoke_grants, seat_agent, was_loaded
+from .scripts import skip_used_replies
 
 # An `LLM` changes these by itself, after an endpoint has refused them.
 _ADAPTED_FIELDS = {"stream_options", "include", "reasoning"}
 _CONVERSATION_FIELDS = {"messages", "input", "tools"}
+_TOOL_SETTINGS = ("tool_choice", "parallel_tool_calls")  # sent only with tools
 _FIRST_STEP = ev.ModelCallStarted | ev.OrchestrationStarted | ev.Asked | ev.RunStarted
 
 
@@ -43,6 +46,9 @@ async def replay(
         finally:
             scheduler_of(into).log.rehearsing = False
     player.play(events)
+    scheduler = scheduler_of(player.env)
+    with scheduler.log:
+        skip_used_replies(scheduler.log, scheduler.seats.values())
     return player.env
 
 
@@ -174,7 +180,12 @@ class Player:
             today = seat.request(seat.model)
             if "model" in fields:
                 fields |= today.keys() - _ADAPTED_FIELDS - _CONVERSATION_FIELDS  # new parameters too
-            self._compare(position, sent.agent, "request", _only(fields, body), _only(fields, today))
+            before, now = (_without_send_message(_only(fields, request)) for request in (body, today))
+            if not (_has_tools(body) and _has_tools(today)):
+                for request in (before, now):
+                    for field in _TOOL_SETTINGS:
+                        request.pop(field, None)
+            self._compare(position, sent.agent, "request", before, now)
 
     def _comparable_fields(self, seat: Seat, was: AgentState, body: Json) -> set[str]:
         """Return the parts of the body in which today's model and `before_call` could differ from then."""
@@ -193,6 +204,18 @@ class Player:
 
 def _conversation(state: State, agent: AgentState) -> Json:
     return {"messages": conversation.messages_for(agent), "tools": conversation.tools_for(state, agent)}
+
+
+def _has_tools(body: Json) -> bool:
+    return bool(body.get("tools"))
+
+
+def _without_send_message(body: Json) -> Json:
+    """Our own tool is no part of the user's code, and a release or an endpoint may change or drop it."""
+    tools = [
+        tool for tool in body.get("tools") or () if tool.get("function", tool).get("name") != SEND_MESSAGE
+    ]
+    return {key: value for key, value in {**body, "tools": tools}.items() if key != "tools" or tools}
 
 
 def _only(fields: set[str], body: Json) -> Json:

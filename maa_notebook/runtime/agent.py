@@ -32,7 +32,7 @@ class Agent(Participant):
         llm: an `LLM` or a `ScriptedLLM`.
         name: how other agents address it, in any script.
         system_prompt: sent first in every request.
-        tools: typed functions, sync or async. Every agent also has `send_message`.
+        tools: typed functions, sync or async. An agent that can reach a peer also has `send_message`.
         peers: the names that it may write to. `None` is everyone.
         topics: the topics whose messages enter its inbox.
         before_call: gets each request as a dict, and returns the one to send or changes it in place.
@@ -78,9 +78,7 @@ class Agent(Participant):
     def tools(self, functions: Iterable[Function]) -> None:
         box = toolbox(functions)
         with self._seat.log:
-            same_functions = [tool.function for tool in box.values()] == self.tools
-            if not same_functions or tuple(box) != self._seat.state.profile.tools:
-                self._seat.set_tools(box)
+            self._seat.set_tools(box)
 
     @trait
     def topics(self) -> list[str]:

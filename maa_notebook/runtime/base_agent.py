@@ -10,10 +10,11 @@ from ..core.messages import Message
 from ..core.replies import Model
 from ..core.spelling import spelled
 from ..core.text import checked_text
-from . import waiting
+from . import settled, waiting
 from .attachments import attached
 from .blocking import twin
 from .bus import MessageBus, post
+from .caller import Caller
 from .job import Job, current_job
 from .log import Log, Unsubscribe
 from .own_code import call_as, is_own_code
@@ -129,6 +130,7 @@ class BaseAgent(Participant):
         scheduler = self.__working("ask")
         if seat.llm is None:
             raise StateError(f"{self.name} has no model to ask. Pass llm=..., or set agent.llm.")
+        caller = Caller(scheduler)
         try:
             while True:
                 with scheduler.log:
@@ -142,9 +144,11 @@ class BaseAgent(Participant):
                 # One conversation has one question at a time.
                 if not await scheduler.until(lambda: seat.asking is None and not agent.in_turn):
                     raise StateError(f"{self.name} was stopped before it could ask.")
-            await waiting.wait(scheduler, lambda: not agent.in_turn)
-            with scheduler.log:
+            await waiting.wait(scheduler, lambda: not agent.in_turn or caller.is_stranded())
+            with scheduler.log as state:
                 self.__own_job()
+                if agent.in_turn and state.pause:
+                    raise StateError(settled.dead_end(state, state.pause))
                 if agent.error:
                     raise ModelError(agent.error)
                 if agent.closing_text is None:

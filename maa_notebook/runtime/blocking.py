@@ -2,7 +2,6 @@
 
 import _asyncio
 import asyncio
-import atexit
 import contextvars
 import functools
 import signal
@@ -14,13 +13,13 @@ from typing import Any, ParamSpec, TypeVar
 from ..core.errors import StateError
 from . import cells
 from .loops import running_loop
+from .script_loop import ScriptLoop
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# In a blocking call's task: the stop button's presses so far.
+# In a blocking call's task: the stop button's presses so far. Anywhere else, None.
 stop_presses: contextvars.ContextVar[list[int] | None] = contextvars.ContextVar("stop_presses", default=None)
-_threads = threading.local()
 
 
 def twin(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
@@ -29,17 +28,23 @@ def twin(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
     @functools.wraps(method)
     def blocking(*args: P.args, **kwargs: P.kwargs) -> T:
-        return block_on(lambda: method(*args, **kwargs), name)
+        return block_on(lambda: method(*args, **kwargs), name, args[0] if args else None)
 
     blocking.__name__, blocking.__qualname__ = f"{name}_sync", f"{method.__qualname__}_sync"
     blocking.__doc__ = f"`{name}()` without `await`. The agents keep working while it blocks."
     return blocking
 
 
-def block_on(work: Callable[[], Coroutine[Any, Any, T]], name: str) -> T:
+def block_on(work: Callable[[], Coroutine[Any, Any, T]], name: str, owner: object = None) -> T:
+    """Run `work` to its end. In a script, threads that block on one `owner` share its `_script_loop`."""
     loop = running_loop()
     if loop is None:
-        return _lasting_runner().run(work(), context=contextvars.copy_context())
+        script_loop: ScriptLoop = getattr(owner, "_script_loop", None) or ScriptLoop.of_this_thread()
+        token = stop_presses.set([])
+        try:
+            return script_loop.run(work)
+        finally:
+            stop_presses.reset(token)
     if cells.current() is None or threading.current_thread() is not threading.main_thread():
         # The stop button would raise in that task or callback, which ends a kernel.
         problem: str | None = "an event loop is running, and only a notebook cell's own code may block it"
@@ -48,24 +53,6 @@ def block_on(work: Callable[[], Coroutine[Any, Any, T]], name: str) -> T:
     if problem:
         raise StateError(f"{name}_sync() cannot block here: {problem}. Use `await` with {name}() instead.")
     return _block_cell(loop, work)
-
-
-def _lasting_runner() -> asyncio.Runner:
-    """One loop for each thread, so that steps and connections live from one blocking call to the next."""
-    if not hasattr(_threads, "holder"):
-        _threads.holder = _RunnerHolder()
-    runner: asyncio.Runner = _threads.holder.runner
-    return runner
-
-
-class _RunnerHolder:
-    def __init__(self) -> None:
-        self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        if threading.current_thread() is threading.main_thread():
-            atexit.register(self.runner.close)
-
-    def __del__(self) -> None:
-        self.runner.close()  # when its thread ends
 
 
 def make_reentrant(loop: Any) -> str | None:

@@ -9,7 +9,7 @@ from ..core.errors import DefinitionError, describe
 from ..core.secrets import loggable
 from ..core.text import checked_text
 from .log import Log
-from .loops import FAILURES
+from .loops import raise_unless_failure
 from .permission_table import check_spelling
 from .steps import NextStep
 from .tools import name_of
@@ -20,7 +20,8 @@ Condition = Callable[[NextStep], object]
 class Breakpoints:
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._conditions: dict[int, Condition] = {}
+        # Of each breakpoint that was set here. One that came with a loaded log has no entry.
+        self._conditions: dict[int, Condition | None] = {}
 
     def add(self, agent: str | None, tool: str | None, topic: str | None, when: Condition | None) -> int:
         if not all(isinstance(name, str | None) for name in (agent, tool, topic)):
@@ -34,12 +35,18 @@ class Breakpoints:
         tool, topic = (None if name is None else checked_text(name, "A name") for name in (tool, topic))
         with self._log as state:
             check_spelling(state, agent, tool)
-            number = len(self._log.events)
-            if when is not None:
-                self._conditions[number] = when
-            self._log.append(
-                ev.BreakpointSet(number, agent, tool, topic, None if when is None else name_of(when))
+            wanted = agent, tool, topic, None if when is None else name_of(when)
+            # A script that starts again sets its breakpoints again, and they take the loaded ones' place.
+            loaded = (
+                number
+                for number, point in state.breakpoints.items()
+                if number not in self._conditions
+                and (point.agent, point.tool, point.topic, point.when) == wanted
             )
+            number = next(loaded, len(self._log.events))
+            self._conditions[number] = when
+            if number not in state.breakpoints:
+                self._log.append(ev.BreakpointSet(number, *wanted))
         return number
 
     def remove(self, number: int) -> None:
@@ -57,10 +64,14 @@ class Breakpoints:
                 and point.tool in (None, *step.tools)
                 and point.topic in (None, *(message.topic for message in step.mail))
             ):
+                condition = self._conditions.get(point.id)
+                if point.when is not None and condition is None:
+                    return f"{_description(point)}, which stops every step until break_on() sets it again"
                 try:
-                    if point.id not in self._conditions or self._conditions[point.id](step):
+                    if condition is None or condition(step):
                         return _description(point)
-                except FAILURES as error:
+                except BaseException as error:
+                    raise_unless_failure(error)
                     return loggable(f"{_description(point)}, which raised {describe(error)}")
         return None
 

@@ -1,9 +1,12 @@
-"""Timeouts that stand still during a pause."""
+"""Timeouts that stand still during a pause, and while something holds up the event loop."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from contextvars import Context
+
+# A countdown looks at the clock this many times, so one hold-up of the loop costs it 4% at most.
+LOOKS, SHORTEST_GAP = 50, 0.01
 
 
 class Stopwatch:
@@ -34,3 +37,33 @@ class Alarm:
     def set(self, seconds: float) -> None:
         self.clear()
         self._timer = asyncio.get_running_loop().call_later(seconds, self._ring, context=Context())
+
+
+class Countdown:
+    """Calls `on_expiry` after `seconds` in which it ran and the loop was free. `None` never expires."""
+
+    def __init__(self, seconds: float | None, on_expiry: Callable[[], object]) -> None:
+        self.expired = False
+        self._seconds, self._on_expiry = seconds, on_expiry
+        self._gap = max((seconds or 0) / LOOKS, SHORTEST_GAP)
+        self._elapsed = self._since = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+
+    def run(self) -> None:
+        if self._timer is None and self._seconds is not None and not self.expired:
+            self._since, wait = time.monotonic(), min(self._gap, self._seconds - self._elapsed)
+            self._timer = asyncio.get_running_loop().call_later(wait, self._look, context=Context())
+
+    def stop(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+            self._elapsed += min(time.monotonic() - self._since, 2 * self._gap)
+
+    def _look(self) -> None:
+        self.stop()
+        self.expired = self._seconds is not None and self._elapsed >= self._seconds
+        if self.expired:
+            self._on_expiry()
+        else:
+            self.run()

@@ -9,10 +9,12 @@ from ..core.agent_state import AgentState
 from ..core.images import Image
 from ..core.messages import Message
 from ..core.names import PERSON
+from . import settled
 from .bus import post
-from .clock import Alarm, Stopwatch
+from .caller import Caller
+from .clock import Countdown
 from .job import Job
-from .loops import FAILURES
+from .loops import raise_unless_failure
 from .results import Result, as_text
 
 if TYPE_CHECKING:
@@ -29,8 +31,8 @@ class Conductor:
         self._turns: list[tuple[Result, Job | None]] = []
         self.failure: BaseException | None = None
         self.done = False
-        self.awaited = True
-        self._watch, self._alarm = Stopwatch(), Alarm(scheduler.wake)
+        self.caller: Caller | None = None  # who waits for the results
+        self._countdown = Countdown(timeout, scheduler.wake)
         self._cut_short: str | None = None
 
     @property
@@ -52,18 +54,21 @@ class Conductor:
     def review(self) -> None:
         state = self._log.state
         while not self.done:
-            self._watch.tick(running=state.pause is None and not state.confirmations)
-            left = None if self._timeout is None else self._timeout - self._watch.elapsed
+            caller, pause = self.caller, state.pause
             if self._condition():
                 self._advance(False)
-            elif state.pause or state.confirmations or left is None:
-                self._alarm.clear()
-                return
-            elif left > 0:
-                self._alarm.set(left)
-                return
-            else:
+            elif caller is not None and pause is not None and caller.is_stranded():
+                self.cut_short(settled.dead_end(state, pause))
+            elif self._countdown.expired:
+                if pause is not None:
+                    self._cut_short = settled.dead_end(state, pause)
                 self._advance(True)
+            else:
+                waits_for_a_person = (pause or state.confirmations) and not (
+                    caller and caller.may_be_stranded()
+                )
+                self._countdown.stop() if waits_for_a_person else self._countdown.run()
+                return
 
     def cut_short(self, why: str) -> None:
         """End the run now, keeping the results that it has."""
@@ -85,16 +90,17 @@ class Conductor:
         return message.quiet or (message.topic is not None and message.sender in self._log.state.agents)
 
     def _advance(self, out_of_time: bool | None) -> None:
-        self._watch = Stopwatch()
+        self._countdown.stop()
+        self._countdown = Countdown(self._timeout, self._scheduler.wake)
         try:
             self._condition = next(self._script) if out_of_time is None else self._script.send(out_of_time)
             return
         except StopIteration:
             pass
-        except FAILURES as error:
+        except BaseException as error:
+            raise_unless_failure(error)
             self.failure = error
         self.done, self._scheduler.conductor = True, None
-        self._alarm.clear()
         self._log.append(ev.OrchestrationEnded())
 
     def parallel(self, names: Sequence[str], task: object, images: tuple[Image, ...]) -> Script:

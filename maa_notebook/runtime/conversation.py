@@ -22,4 +22,8 @@ def has_images(agent: AgentState) -> bool:
 def tools_for(state: State, agent: AgentState) -> list[Json]:
     if agent.profile.coded:
         return []
-    return [mail_tool.schema(agent, has_images(agent), routing.reach(state, agent)), *agent.profile.schemas]
+    reach, own = routing.reach(state, agent), list(agent.profile.schemas)
+    # Some endpoints refuse a history with calls in it unless the request has a tool.
+    if reach or (agent.call_ids and not own):
+        return [mail_tool.schema(agent, has_images(agent), reach), *own]
+    return own

@@ -1,6 +1,7 @@
 """The room in which agents work."""
 
 import asyncio
+import functools
 import itertools
 import os
 import warnings
@@ -33,6 +34,7 @@ from .participant import Participant
 from .permission_table import Key, PermissionTable
 from .roster import Roster
 from .scheduler import Scheduler
+from .script_loop import ScriptLoop
 from .steps import NextStep, Step
 from .tools import checked_seconds
 from .traits import Observable, trait
@@ -97,6 +99,7 @@ class MultiAgentEnvironment(Observable):
         self._forks: list[MultiAgentEnvironment] = []
         self._recorder: Recorder | None = None
         self._own_file: Fingerprint | None = None
+        self._is_restarted = False
         self._watcher: Watcher | None = None
         self._limits = own = Limits(**log.state.settings.limits)
         own.observe(lambda _change: _configure(log, limits=FrozenDict(own.to_dict())))
@@ -114,8 +117,14 @@ class MultiAgentEnvironment(Observable):
         # Nothing that runs refers to this object, so that dropping it ends the work.
         if "_roster" in vars(self):
             self._roster.orphaned = True
+            if self._recorder is not None:
+                self._recorder.drop()
             if self._scheduler.loop is not None:
-                call_soon(self._scheduler.loop, self._scheduler.halt)
+                call_soon(self._scheduler.loop, functools.partial(self._scheduler.halt, suspending=True))
+
+    @property
+    def _script_loop(self) -> ScriptLoop | None:
+        return self._scheduler.script_loop()
 
     # Traits.
 
@@ -289,7 +298,7 @@ class MultiAgentEnvironment(Observable):
         """Pause, then run one model call or one batch of tool calls. Returns `None` if no step can run."""
         run = await waiting.step(self._scheduler, agent)
         state = self._log.state
-        if run is None and state.pause and state.pause.reason == "missing":
+        if run is None and state.pause and state.pause.reason in ("missing", "rule"):
             warnings.warn(settled.pause_cause(state.pause), stacklevel=3)
         elif run is None and state.pause and state.pause.reason == "limit":
             advice = f"{settled.limit_advice(state, state.pause)} To keep stepping, raise it in env.limits."
@@ -307,11 +316,18 @@ class MultiAgentEnvironment(Observable):
         waiting.pause(self._scheduler, ev.Paused())
 
     def resume(self) -> None:
-        """End a pause and release held mail. At a limit, grant every limit anew."""
+        """End a pause and release held mail. At a limit, grant every limit anew.
+
+        Straight after `load(path, log=path)`, this only puts the run back as it was: mail stays held,
+        and a run that a person had paused stays paused until the next `resume()`.
+        """
         with self._log as state:
-            if state.pause or any(agent.held for agent in state.agents.values()):
-                self._log.append(ev.Resumed())
-        self._scheduler.start()
+            if not (self._is_restarted and state.pause and state.pause.reason == "loaded"):
+                return waiting.resume(self._scheduler)
+            from ..runs.reopening import pause_before_loading
+
+            self._log.append(pause_before_loading(self._log.events) or ev.Resumed(keeps_mail_held=True))
+        return self._scheduler.start()
 
     def interrupt(self, name: str) -> bool:
         """End the agent's turn, keeping its partial text. Returns whether it was in one."""
@@ -343,6 +359,12 @@ class MultiAgentEnvironment(Observable):
         breakpoints = self._scheduler.breakpoints
         number = breakpoints.add(agent, tool, topic, when)
         return lambda: breakpoints.remove(number)
+
+    def clear_breakpoints(self) -> None:
+        """Remove every breakpoint, including those set in a view and those that came with a loaded run."""
+        with self._log as state:
+            for number in list(state.breakpoints):
+                self._scheduler.breakpoints.remove(number)
 
     # Watching.
 
@@ -406,15 +428,19 @@ class MultiAgentEnvironment(Observable):
         return branch
 
     def save(self, path: PathLike) -> None:
-        """Write the whole log to a file, which is replaced whole or not at all."""
+        """Write the whole log to a file, which is replaced whole or not at all.
+
+        Raises:
+            MaaError: if the file cannot be written, or is the `log` of another environment.
+        """
         from ..runs import logfile, recorder
 
         file = as_path(path)
-        if file != self.log:
+        if self._recorder is not None and file == self._recorder.path:
+            self._recorder.rewrite()
+        else:
             logfile.save(file, self.events)
             self._own_file = recorder.Fingerprint.of(file)
-        elif self._recorder and not self._recorder.up_to_date:
-            raise UsageError(f"{file} is this run's log, which cannot be written now. Save to another path.")
 
     def to_dataframe(self, kind: str = "messages") -> "DataFrame":
         """Return the "messages", "llm_calls", "tool_calls" or "events", indexed by position in `events`."""
@@ -433,7 +459,7 @@ class MultiAgentEnvironment(Observable):
     def load(
         path: PathLike,
         llm: Model | Mapping[str, Model] | None = None,
-        tools: Iterable[Callable[..., Any]] = (),
+        tools: Iterable[Callable[..., Any]] | Mapping[str, Iterable[Callable[..., Any]]] = (),
         *,
         log: PathLike | None = None,
     ) -> "MultiAgentEnvironment":
@@ -441,7 +467,8 @@ class MultiAgentEnvironment(Observable):
 
         Args:
             llm: needed only to go on: one model for all agents, or one for each name.
-            tools: needed only to go on. Each agent gets those that it had, by name.
+            tools: needed only to go on. Each agent gets those that it had, by name. If two agents had
+                different tools of one name, give a dict with a list for each agent.
             log: a new file to append to, or `path` itself to carry it on.
         """
         from ..runs import recorder, reopening
@@ -450,6 +477,7 @@ class MultiAgentEnvironment(Observable):
         fingerprint = recorder.Fingerprint.of(file)
         env = reopening.load(file, llm, tools)
         env._own_file, env.log = fingerprint, log
+        env._is_restarted = env.log == file
         registry.enter(env, supersedes=True)
         return env
 
@@ -468,7 +496,7 @@ class MultiAgentEnvironment(Observable):
         """`replay()` without `await`."""
         if isinstance(into, MultiAgentEnvironment) and into is not self:
             into._scheduler.halt()  # Blocking lets the loop run, and with it an instruction given to `into`.
-        return block_on(lambda: self.replay(into), "replay")
+        return block_on(lambda: self.replay(into), "replay", into)
 
     def _headline(self) -> str:
         state = self._log.state

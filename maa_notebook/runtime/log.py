@@ -5,12 +5,12 @@ import inspect
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..core.errors import DefinitionError
 from ..core.events import Event
 from ..core.state import State
-from .loops import FAILURES, report_failure, spawn
+from .loops import raise_unless_failure, report_failure, spawn
 from .own_code import call_as
 
 if TYPE_CHECKING:
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 Listener = Callable[[Any], object]
 Unsubscribe = Callable[[], None]
+
+CANNOT_COPY = (
+    "An environment and its agents cannot be copied or pickled. Use env.fork() for an independent copy, or "
+    "env.save(path) and MultiAgentEnvironment.load(path). For a second agent, call Agent(...) again."
+)
 
 
 class Log:
@@ -36,6 +41,9 @@ class Log:
         self._unheard: deque[Event] = deque()
         self._lock = threading.RLock()
         self._depth = 0
+
+    def __reduce__(self) -> NoReturn:
+        raise DefinitionError(CANNOT_COPY)
 
     def __enter__(self) -> State:
         self._lock.acquire()
@@ -95,5 +103,6 @@ class Log:
                     result = listener(event)
                     if result is not None and inspect.isawaitable(result):
                         spawn(result, f"A listener for {event.type}", self.loop)
-                except FAILURES:
+                except BaseException as error:
+                    raise_unless_failure(error)
                     report_failure(f"A listener for {event.type}")

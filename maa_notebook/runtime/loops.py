@@ -49,17 +49,26 @@ def spawn(work: Awaitable[object], what: str, loop: asyncio.AbstractEventLoop | 
 
 
 def raise_if_cancelled(error: BaseException) -> None:
-    """Let the task's real cancellation through, as against a CancelledError that its code merely raised."""
-    task = asyncio.current_task()
-    if isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling():
+    """Let the task's real end through, as against a CancelledError that its code merely raised."""
+    task = asyncio.current_task() if running_loop() else None
+    if isinstance(error, GeneratorExit) or (
+        isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling()
+    ):
         raise error
+
+
+def raise_unless_failure(error: BaseException) -> None:
+    """Let Ctrl-C and a cancellation through. All else that a user's code raises is that code's failure."""
+    if isinstance(error, KeyboardInterrupt):
+        raise error
+    raise_if_cancelled(error)
 
 
 async def reported(work: Awaitable[object], what: str) -> None:
     try:
         await work
-    except FAILURES as error:
-        raise_if_cancelled(error)
+    except BaseException as error:
+        raise_unless_failure(error)
         report_failure(what)
 
 

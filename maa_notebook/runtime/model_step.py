@@ -9,7 +9,7 @@ from ..core.frozen import Json, for_log
 from ..core.history import with_unique_ids
 from ..core.replies import ChunkKind, Reply, ToolCall
 from ..core.secrets import loggable
-from .loops import FAILURES, raise_if_cancelled
+from .loops import raise_unless_failure
 from .run import Run
 
 # Automatic summaries in a row, after which a request that still overflows becomes the person's problem.
@@ -30,14 +30,16 @@ class ModelStep:
     async def execute(self) -> None:
         run = self._run
         try:
+            run.seat.refresh_tools()
             self._llm, self._output = run.seat.model, run.seat.output
             reply = await self._llm.complete(self._build_body, self)
             if self._summarises and not reply.text.strip():
                 raise ModelError("The model wrote an empty summary, so the history is unchanged. Retry.")
             reply = self._for_log(reply)
-            rejection = self._rejection(reply)
-        except FAILURES as error:
-            raise_if_cancelled(error)
+            missing = self._why_no_answer(reply)
+            rejection = None if missing else self._rejection(reply)
+        except BaseException as error:
+            raise_unless_failure(error)
             self._fail(error)
         else:
             run.record(
@@ -48,6 +50,7 @@ class ModelStep:
                     self._summarises,
                     rejection,
                     last_try=rejection is not None and self._agent.rejections + 1 >= OUTPUT_TRIES,
+                    error=missing,
                 )
             )
 
@@ -72,6 +75,24 @@ class ModelStep:
             seat.last_request = run.request = body
         run.check()
         return body
+
+    def _why_no_answer(self, reply: Reply) -> str | None:
+        """Having nothing to add is no failure. Running out of tokens, or thinking and not answering, is."""
+        if reply.text.strip() or reply.calls:
+            return None
+        if reply.finish == "length":
+            spent = "on reasoning " if reply.reasoning.strip() else ""
+            return (
+                f"The model used up its tokens {spent}before it wrote an answer. "
+                "Raise the LLM's limit on output tokens, or lower its reasoning effort, and retry."
+            )
+        if reply.finish == "content_filter":
+            return "The endpoint's content filter withheld the whole reply. Reword the request, and retry."
+        agent = self._agent
+        was_asked = agent.profile.coded or any(message.role == "user" for message in agent.turn_mail)
+        if reply.reasoning.strip() and was_asked and not agent.rounds and self._output is None:
+            return "The model reasoned, but wrote no answer. Retry."
+        return None
 
     def _rejection(self, reply: Reply) -> str | None:
         if self._output is not None and not (reply.calls or self._summarises):

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..core.errors import DefinitionError, StateError, UsageError
+from ..core.events import Resumed
 from ..core.names import checked_strings
 from ..core.spelling import Strict, spelled
 from ..core.text import listing
 from . import settled, waiting
 from .attachments import attached
 from .blocking import twin
+from .caller import Caller
 from .conductor import Conductor, Script, Until
 from .environment import MultiAgentEnvironment, scheduler_of
 from .results import Report, Result, report
+from .script_loop import ScriptLoop
 from .tools import checked_seconds
 
 
@@ -48,7 +51,8 @@ class AgentOrchestrator(Strict):
     ) -> dict[str, Result]:
         """Run all agents at once. A `BaseAgent` gets `task` itself, and an `Agent` gets it as an instruction.
 
-        Time spent paused or waiting for a confirmation does not count toward `timeout`.
+        Time spent paused or waiting for a confirmation does not count toward `timeout`. At a limit that
+        nobody could lift, the run ends, and each unfinished agent's result is an error that names the limit.
         """
         images = attached(attachments)
         results = await self._run(
@@ -90,6 +94,10 @@ class AgentOrchestrator(Strict):
             raise StateError("There are no results yet. First `await orchestrator.run_parallel(task)`.")
         return report(self.results)
 
+    @property
+    def _script_loop(self) -> ScriptLoop | None:
+        return self._scheduler.script_loop()
+
     def _names(self) -> list[str]:
         if not self._env.agents:
             raise UsageError("The environment has no agent to run. Call env.add_agent(...) first.")
@@ -113,17 +121,21 @@ class AgentOrchestrator(Strict):
                 ):
                     raise StateError(settled.pause_cause(obstacle))
             if scheduler.conductor is not None:
-                if scheduler.conductor.awaited:
+                if scheduler.conductor.caller is not None:
                     raise StateError("Another run is under way in this environment. Wait for it, or use two.")
                 scheduler.conductor.cut_short("A new run began.")
             for name in list(state.in_run):  # started by Retry
                 scheduler.interrupt(name)
-            self._last = conductor
+            if (
+                state.pause and state.pause.reason == "limit" and state.idle
+            ):  # left by a run that was cut there
+                scheduler.log.append(Resumed(keeps_mail_held=True))
+            self._last, conductor.caller = conductor, Caller(scheduler)
             conductor.begin(script(conductor, names), in_rounds=call == "run_rounds")
         try:
             await waiting.wait(scheduler, lambda: conductor.done)
         finally:
-            conductor.awaited = False
+            conductor.caller = None
         if conductor.failure is not None:
             raise conductor.failure
         return list(conductor.results)

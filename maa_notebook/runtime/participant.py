@@ -17,6 +17,7 @@ from ..core.text import checked_text, count, html_table, listing
 from .live_list import Inbox, LiveList
 from .log import Log
 from .scheduler import Scheduler
+from .script_loop import ScriptLoop
 from .seat import BeforeCall, Binding, Seat
 from .tools import name_of
 from .traits import Observable, trait
@@ -121,12 +122,17 @@ class Participant(Observable):
 
     @trait
     def last_text(self) -> str:
+        """The latest text that it wrote since it last read an instruction, or "" if there is none."""
         return self._seat.state.last_text
 
     def preview(self) -> Json:
         """Return the exact body of the next request, with the waiting mail and after `before_call`."""
         body: Json = thaw(for_log(self._seat.next_request()))
         return body
+
+    @property
+    def _script_loop(self) -> ScriptLoop | None:
+        return self._seat.roster.scheduler.script_loop() if self._seat.roster else None
 
     def _set(self, name: str, value: object) -> None:
         if getattr(self._seat.state.profile, name) != value:

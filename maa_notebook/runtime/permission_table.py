@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from ..core.names import EVERYONE, unknown_name
 from ..core.secrets import loggable
 from ..core.spelling import spelled, suggest
 from ..core.state import State
-from ..core.text import clip, html_table
+from ..core.text import clip, html_table, listing
 from .files import as_path, write_atomically
 from .log import Log
 from .tools import SEND_MESSAGE
@@ -84,15 +85,29 @@ class PermissionTable(MutableMapping[Key, Permission]):
         write_atomically(as_path(path), [json.dumps(by_agent, indent=2, ensure_ascii=False).encode(), b"\n"])
 
     def load(self, path: str | os.PathLike[str]) -> None:
-        """Make the file's rules the only ones, or change nothing if it is bad."""
+        """Take the file's rules in place of the present allows, or change nothing if it is bad.
+
+        A deny that is in the table stays, with a warning if the file lacks it. Only `del` removes one.
+        """
         file = as_path(path)
         try:
-            self.replace(_read_rules(file))
+            rules = _read_rules(file)
+            with self._log:
+                for key, value in rules.items():
+                    self._check(key, value)
+                kept = [key for key, value in self.items() if value == "deny" and rules.get(key) != "deny"]
+                self.replace(rules | dict.fromkeys(kept, "deny"))
         except (OSError, ValueError) as error:
             cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
             raise UsageError(
                 f"Cannot load permissions from {path}. {cause.rstrip('.')}. The table is unchanged."
             ) from None
+        if kept:
+            warnings.warn(
+                f"These deny rules stay, although {file.name} lacks them: {listing(map(repr, kept))}. "
+                "To remove one: del env.permissions[agent, tool].",
+                stacklevel=3,
+            )
 
     def _check(self, key: Key, value: Permission) -> None:
         if not (isinstance(key, tuple) and len(key) == 2 and all(isinstance(part, str) for part in key)):
@@ -109,8 +124,8 @@ class PermissionTable(MutableMapping[Key, Permission]):
         if key not in self._rules:
             check_spelling(self._log.state, None if key[0] == EVERYONE else key[0], key[1])
 
-    def __copy__(self) -> dict[Key, Permission]:
-        return dict(self._rules)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self._rules),)
 
     def __repr__(self) -> str:
         return repr(self._rules)

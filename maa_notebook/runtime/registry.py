@@ -31,7 +31,9 @@ def enter(env: "MultiAgentEnvironment", supersedes: bool) -> bool:
     if supersedes and (cell := cells.current()):
         for older, origin in list(_made_by.items()):
             if cell.repeats(origin):
-                older._log.append(Paused("superseded"))
+                with older._log:
+                    older._scheduler.stop_batches()
+                    older._log.append(Paused("superseded"))
         _made_by[env] = cell
     _live[next(_serial_numbers)] = env
     return True

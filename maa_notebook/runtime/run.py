@@ -25,6 +25,9 @@ class Outcome(NamedTuple):
     images: tuple[Image, ...] = ()
 
 
+INTERRUPTED = Outcome("interrupted", "The call was interrupted before it gave a result.")
+
+
 class Draft:
     """The pieces of a reply, or of a tool's printed output, so far."""
 
@@ -58,6 +61,7 @@ class Run:
         self.events: list[ev.Event] = []
         self.draft = Draft(self.log, self.agent.name)
         self.finished = self.abandoned = False
+        self.told_to_stop = False  # by the stop button, so that a batch starts no more calls
         self.mail: tuple[Message, ...] = tuple(self.agent.mail_to_read) if kind == "model" else ()
         self.calls: tuple[ToolCall, ...] = ()
         self.request: Json | None = None
@@ -86,6 +90,7 @@ class Run:
         """Give a call its result. If its thread lives on, log the real outcome when it comes."""
         log, name, draft, thread = self.log, self.agent.name, self.draft, self.thread
         status, result, images = outcome
+        tool = self.agent.calls[call_id].call.name
         if thread is not None:
             result += " It cannot be stopped and is still running, so it may yet take effect."
         self.note(
@@ -95,16 +100,38 @@ class Run:
         if draft.pieces or thread is not None:
             self.new_draft()
         if thread is not None:
+            # The calls of a batch run in order, so none may overtake this one.
+            self._close_all(Outcome("interrupted", f"The call did not run, as {tool} had not ended."))
             thread.add_done_callback(
                 lambda done: log.append(ev.ToolOutlived(name, call_id, *done.result(), draft.text("output")))
             )
+
+    def _close_all(self, outcome: Outcome) -> None:
+        while self.agent.calls:
+            self.close_call(next(iter(self.agent.calls)), outcome)
 
     def interrupt(self) -> None:
         """End the agent's turn, with a history that every endpoint accepts."""
         with self.log:
             self.abandoned = True
-            for call_id in list(self.agent.calls):
-                self.close_call(
-                    call_id, Outcome("interrupted", "The call was interrupted before it gave a result.")
-                )
+            self._close_all(INTERRUPTED)
             self.note(ev.Interrupted(self.agent.name, *self.draft.partial_reply))
+
+    def suspend(self) -> None:
+        """Put the step back in the queue. A tool that had started is not repeated."""
+        with self.log:
+            self.abandoned = True
+            if started := next((key for key, pending in self.agent.calls.items() if pending.started), None):
+                self.close_call(started, INTERRUPTED)
+            if self.agent.running:
+                self.note(ev.Suspended(self.agent.name, *self.draft.partial_reply))
+            if self.request is not None and hasattr(self.seat.llm, "take_back"):
+                self.seat.llm.take_back()  # type: ignore[union-attr]
+
+    def fail(self, error: str) -> None:
+        """End a step whose own task has raised."""
+        with self.log:
+            if self.kind == "tools":
+                self._close_all(Outcome("failed", f"Error: this batch of calls broke off with {error}"))
+            else:
+                self.note(ev.ModelCallFailed(self.agent.name, error, False, *self.draft.partial_reply))

@@ -9,6 +9,8 @@ from contextvars import Context
 
 from ..core import events as ev
 from ..core.agent_state import AgentState
+from ..core.errors import describe
+from ..core.secrets import loggable
 from ..core.spelling import suggest
 from ..core.text import listing
 from . import settled
@@ -17,12 +19,14 @@ from .clock import Alarm
 from .conductor import Conductor
 from .confirmations import Desk
 from .handlers import Handlers
-from .job import Job
+from .job import Job, current_job
 from .log import Log
 from .loops import call_on, call_soon, running_loop
 from .model_step import ModelStep
 from .run import Run, current_run
+from .script_loop import ScriptLoop
 from .seat import Seat
+from .slips import slip_before
 from .tools_step import ToolsStep
 from .waiters import Waiters
 
@@ -45,6 +49,8 @@ class Scheduler:
         self.breakpoints = Breakpoints(log)
         self._waiters = Waiters()
         self._stale = self._woken = False
+        self.lost_its_loop = False
+        self._script_loop: ScriptLoop | None = None
         self._passed: dict[str, int] = {}  # the ticket of each agent's step that breakpoints have seen
         log.listen(ev.Event, self.wake)
 
@@ -60,21 +66,44 @@ class Scheduler:
                 return
             if loop is None or loop is self.loop or (self.loop is not None and self.loop.is_running()):
                 return
-            self.halt()
-            self.log.loop = loop
+            self._leave_loop(suspending=True)
+            self.log.loop, self.lost_its_loop = loop, False
             self.wake()
 
-    def halt(self) -> None:
+    def script_loop(self) -> ScriptLoop | None:
+        """Return the loop that a script's blocking calls share. A tool or an agent's own code only waits."""
+        if current_run.get() is not None or current_job.get() is not None:
+            return None
         with self.log:
-            self.log.loop, self._woken = None, False
-            if self.conductor is not None:
-                self.conductor.cut_short(STOPPED)
-            for name in [*self._state.running, *self._state.in_run]:
-                self.interrupt(name, why=STOPPED)
-            self.handlers.cancel()
-            self._patience.clear()
-            self.desk.review()
+            if self._script_loop is None or not self._script_loop.is_open:
+                self._script_loop = ScriptLoop.of_this_thread()
+            return self._script_loop
+
+    def halt(self, suspending: bool = False) -> None:
+        """Stop working. The running steps are interrupted or, if `suspending`, go back in the queue."""
+        with self.log:
+            self.lost_its_loop = False
+            self._leave_loop(suspending)
             self._waiters.release_all()
+
+    def _leave_loop(self, suspending: bool) -> None:
+        self.log.loop, self._woken = None, False
+        if self.conductor is not None:
+            self.conductor.cut_short(STOPPED)
+        for name in [*self._state.running, *self._state.in_run]:
+            if suspending and not self._state.agents[name].profile.coded:
+                self._end_task(name).suspend()
+            else:
+                self.interrupt(name, why=STOPPED)
+        self.handlers.cancel()
+        self._patience.clear()
+        if not self._state.confirmations:
+            self.desk.review()
+
+    def stop_batches(self) -> None:
+        """While the pause lasts, let no running batch start another call."""
+        for run in self.runs.values():
+            run.told_to_stop = True
 
     def wake(self, _event: ev.Event | None = None) -> None:
         self._stale, loop = True, self.loop
@@ -132,14 +161,17 @@ class Scheduler:
 
     def end_turn(self, agent: AgentState) -> bool:
         if agent.running:
-            run = self.runs.pop(agent.name)
-            run.interrupt()
-            call_on(run.task.get_loop(), run.task.cancel)
+            self._end_task(agent.name).interrupt()
         elif agent.calls or (agent.next_step and (agent.in_turn or agent.compaction)):
             Run(self.seats[agent.name], "tools").interrupt()  # between two steps of a turn
         else:
             return False
         return True
+
+    def _end_task(self, name: str) -> Run:
+        run = self.runs.pop(name)
+        call_on(run.task.get_loop(), run.task.cancel)
+        return run
 
     def start_job(self, seat: Seat, task: object) -> Job:
         job = self.jobs[seat.state.name] = Job(seat, task)
@@ -150,6 +182,8 @@ class Scheduler:
         """Return the pause that must come instead of the agent's next step."""
         if lacking := self.seats[agent.name].lacks():
             return ev.Paused("missing", listing(lacking), agent.name)
+        if (self._state.permissions or self._state.breakpoints) and (slip := slip_before(self._state, agent)):
+            return ev.Paused("rule", slip, agent.name)
         limit = self._state.limit_in_the_way(agent)
         return None if limit is None else ev.Paused("limit", limit, agent.name)
 
@@ -166,13 +200,18 @@ class Scheduler:
 
     def _end(self, run: Run, task: asyncio.Task[None]) -> None:
         self.tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
         with self.log:
             if not (run.finished or run.abandoned):
-                self.halt()  # Cancelled from outside, as happens when a loop closes.
-            elif self.runs.get(run.agent.name) is run:
+                if error is None or isinstance(error, KeyboardInterrupt):
+                    self.halt(suspending=True)  # Cancelled from outside, as happens when a loop closes.
+                    self.lost_its_loop = True
+                else:
+                    run.fail(loggable(describe(error)))
+            elif error is not None:
+                raise error
+            if self.runs.get(run.agent.name) is run:
                 del self.runs[run.agent.name]
-        if not task.cancelled():
-            task.result()
 
     def _pump(self) -> None:
         if self.loop is not running_loop():

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec import structs
+
 from ..core import compaction, history, routing
 from ..core import events as ev
 from ..core.agent_state import AgentState
@@ -14,8 +16,9 @@ from ..core.names import PERSON
 from ..core.replies import Model, ToolCall
 from . import conversation
 from .bus import post
+from .callables import same_function
 from .log import Log
-from .tools import Tool
+from .tools import Tool, refreshed
 
 if TYPE_CHECKING:
     from ..runs.rehearsal import Rehearsal
@@ -84,7 +87,8 @@ class Seat:
         with log:
             self.roster = roster
             log.bindings[len(log.events)] = self.binding
-            log.append(ev.AgentAdded(name, was.profile, was.usage, was.last_text))
+            profile = structs.replace(was.profile, own_tools=self._unlike_others(self.tools))
+            log.append(ev.AgentAdded(name, profile, was.usage, was.last_text))
             self._sit(log, name)
             if was.messages:
                 self.set_history(was.messages)
@@ -118,14 +122,45 @@ class Seat:
             self.log.append(ev.AgentChanged(self.state.name, trait, FrozenDict(changes)))
 
     def set_tools(self, tools: dict[str, Tool]) -> None:
+        profile, about = self.state.profile, about_tools(tools)
+        # What the log says of a tool holds for the function that stands for it after a load.
+        same = {name for name, new in tools.items() if self.tools.get(name, new).function is new.function}
+        confirmable = {*about["confirmable"], *same.intersection(profile.confirmable)}
+        own = {*self._unlike_others(tools), *same.intersection(profile.own_tools)}
+        about["confirmable"] = tuple(name for name in tools if name in confirmable)
+        about["own_tools"] = tuple(name for name in tools if name in own)
+        is_supplied_anew = len(same) < len(tools) or self.tools.keys() != tools.keys()
         self.tools = tools
-        self.change("tools", **about_tools(tools))
+        if is_supplied_anew or any(getattr(profile, key) != value for key, value in about.items()):
+            self.change("tools", **about)
 
     def supply(self, tools: dict[str, Tool]) -> None:
         """Take those of `tools` that a loaded agent had."""
-        self.tools = {name: tools[name] for name in self.state.profile.tools if name in tools}
-        if self.tools and len(self.tools) == len(self.state.profile.tools):
-            self.set_tools(self.tools)
+        had = self.state.profile.tools
+        supplied = {name: tools[name] for name in had if name in tools}
+        if len(supplied) == len(had):
+            self.set_tools(supplied)
+        else:
+            self.tools = supplied
+
+    def refresh_tools(self) -> None:
+        """Follow a change to a tool's code or docstring, such as `%autoreload` makes."""
+        if (fresh := refreshed(self.tools)) is not self.tools:
+            with self.log:
+                self.supply(fresh)
+
+    def _unlike_others(self, tools: dict[str, Tool]) -> tuple[str, ...]:
+        """Name the tools for which another agent has a different function. A load must not swap those."""
+        seats = () if self.roster is None else self.roster.scheduler.seats.values()
+
+        def differs(tool: Tool) -> bool:
+            others = (seat.tools[tool.name] for seat in seats if seat is not self and tool.name in seat.tools)
+            return not same_function(next(others, tool).function, tool.function)
+
+        return tuple(name for name, tool in tools.items() if differs(tool))
+
+    def offered_tool_names(self) -> list[str]:
+        return [schema["function"]["name"] for schema in self._tool_schemas()]
 
     def lacks(self) -> list[str]:
         """Name what the log says that this agent has, but no Python object stands for."""
@@ -191,6 +226,7 @@ class Seat:
     def next_request(self) -> Json:
         with self.log:
             agent = self.state
+            self.refresh_tools()
             if agent.compaction:
                 _, text = compaction.portion(agent.messages, agent.compaction.halvings)
                 return self.summary_request(self.model, text)
@@ -207,7 +243,13 @@ class Seat:
 
     def _tool_schemas(self) -> list[Json]:
         with self.log as state:
-            made_for = state.roster_revision, self.state.profile, conversation.has_images(self.state)
+            agent = self.state
+            made_for = (
+                state.roster_revision,
+                agent.profile,
+                conversation.has_images(agent),
+                not agent.call_ids,
+            )
             if self._schemas_made_for != made_for:
                 self._schemas, self._schemas_made_for = conversation.tools_for(state, self.state), made_for
             return self._schemas

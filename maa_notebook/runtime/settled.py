@@ -1,9 +1,10 @@
 """Why an environment is at rest, and what to do next."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from ..core.events import Paused
+from ..core.events import Event, Interrupted, Paused, RunFinished
 from ..core.spelling import Strict
 from ..core.state import State
 from ..core.text import clip, count, html_table, listing
@@ -33,6 +34,19 @@ def timed_out(state: State) -> Settled:
     return Settled("timeout", f"The team works on: {busy}. Call settle() again, or env.interrupt_all().")
 
 
+def stopped(state: State, since: Iterable[Event]) -> Settled:
+    """Say what `stop()` cut off while `settle()` was waiting, which is no finished run."""
+    cut = {
+        event.agent: None
+        for event in since
+        if isinstance(event, Interrupted) or (isinstance(event, RunFinished) and event.abandoned)
+    }
+    result = at_rest(state)
+    if cut and result.reason == "idle":
+        return Settled("paused", f"The environment was stopped, which interrupted {listing(cut)}.")
+    return result
+
+
 def at_rest(state: State) -> Settled:
     pause = state.pause
     if pause and pause.reason == "limit":
@@ -55,6 +69,16 @@ def at_rest(state: State) -> Settled:
             f"To try again: env.agents[{first.name!r}].retry().",
         )
     return Settled("idle", "Nothing is left to do. See env.history() and each agent's last_text.")
+
+
+def dead_end(state: State, pause: Paused) -> str:
+    """Say why a call gave up at a pause."""
+    if pause.reason != "limit":
+        return f"Nobody was there to end a pause. {pause_cause(pause)}"
+    return (
+        f"{pause.agent} met the limit {pause.detail}={state.settings.limits.get(pause.detail)}, and nobody "
+        "was there to continue. Raise it in env.limits, or display env.widget()."
+    )
 
 
 def limit_advice(state: State, pause: Paused) -> str:

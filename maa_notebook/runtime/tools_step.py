@@ -1,82 +1,101 @@
 """A step that runs one reply's tool calls, in the order in which the model wrote them."""
 
 import asyncio
-import contextvars
-import inspect
-import threading
+import json
+import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from typing import Any
 
 from ..core import events as ev
 from ..core.agent_state import OpenCall
-from ..core.errors import MaaError, describe
+from ..core.errors import UsageError
 from ..core.history import parse_arguments
 from ..core.names import unknown_name
 from ..core.permissions import verdict
-from ..core.secrets import loggable
-from ..core.text import LONGEST_TEXT, clip
+from ..core.secrets import MASK
+from ..core.text import clip
 from . import mail_tool
 from .confirmations import Desk
-from .loops import FAILURES, raise_if_cancelled
-from .printing import Capture
-from .run import Draft, Outcome, Run
-from .tool_results import result_of
+from .loops import raise_unless_failure
+from .run import Outcome, Run
+from .tool_call import call_tool, failure
 from .tools import SEND_MESSAGE, Tool
 
 Until = Callable[[Callable[[], bool]], Awaitable[bool]]
+
+# After an async tool has held the loop, a press of the stop button takes a few passes to become a pause.
+SLOW_CALL_SECONDS, PASSES_FOR_A_STOP = 0.05, 10
 
 
 class ToolsStep:
     def __init__(self, run: Run, desk: Desk, until: Until) -> None:
         self._run, self._desk, self._until = run, desk, until
         self._name, self._tools = run.agent.name, run.seat.tools
+        self._confirmable = run.agent.profile.confirmable
         self._pending = list(run.agent.calls.values())
         run.calls = tuple(pending.call for pending in self._pending)
         run.note(ev.BatchStarted(self._name))
 
     async def execute(self) -> None:
+        run = self._run
         # Ask about the whole batch at once, so that a person can answer it in one go.
         for pending in self._pending:
             self._ask_if_needed(pending)
         for pending in self._pending:
-            outcome = await self._outcome(pending)
-            if outcome is not None:
-                if pending.answer and pending.answer.arguments and outcome.status != "denied":
-                    notice = f"A person changed the arguments to {pending.answer.arguments}"
-                    outcome = outcome._replace(result=f"{notice}\n{outcome.result}")
-                with self._run.log:
-                    self._run.check()
-                    self._run.close_call(pending.call.id, outcome)
+            await self._until_answered(pending)
+            began = time.monotonic()
+            if (outcome := await self._outcome(pending)) is not None:
+                self._close(pending, outcome)
+            if run.finished:
+                return
+            if time.monotonic() - began > SLOW_CALL_SECONDS:
+                for _ in range(PASSES_FOR_A_STOP):
+                    await asyncio.sleep(0)
 
-    def _verdict(self, name: str) -> tuple[ev.Policy, str]:
-        tool = self._tools.get(name)
-        return verdict(
-            self._run.log.state, self._name, name, bool(tool and tool.options.require_confirmation)
-        )
-
-    def _ask_if_needed(self, pending: OpenCall) -> None:
-        call = pending.call
-        if pending.asking is None and pending.answer is None and self._verdict(call.name)[0] == "ask":
-            tool = self._tools[call.name]
-            try:
-                tool.signature.bind(call.arguments)
-                arguments = parse_arguments(call.arguments)
-            except Exception:
-                return  # Nobody need confirm a call that cannot run. Its turn will say why.
-            self._desk.ask(self._run, call, tool, arguments)
-
-    async def _outcome(self, pending: OpenCall) -> Outcome | None:
-        """Return the call's outcome, or None if a message went out, whose event holds the result."""
-        run, call = self._run, pending.call
+    async def _until_answered(self, pending: OpenCall) -> None:
         self._ask_if_needed(pending)  # The rules may have changed during the earlier calls.
         if pending.asking is not None:
             await self._until(lambda: pending.asking is None)
-        run.check()
-        answer = pending.answer
-        decision, why = self._verdict(call.name)
-        if answer and not answer.allowed:
-            decision, why = "deny", answer.reason
+
+    def _verdict(self, pending: OpenCall) -> tuple[ev.Policy, str]:
+        name, tool = pending.call.name, self._tools.get(pending.call.name)
+        guarded = tool is not None and (name in self._confirmable or tool.options.require_confirmation)
+        decision, why = verdict(self._run.log.state, self._name, name, guarded)
+        if pending.answer is not None:
+            return (decision, why) if pending.answer.allowed else ("deny", pending.answer.reason)
+        return ("ask" if decision == "allow" and pending.edited else decision), why
+
+    def _ask_if_needed(self, pending: OpenCall) -> None:
+        call = pending.call
+        if pending.asking is None and pending.answer is None and self._verdict(pending)[0] == "ask":
+            try:
+                tool, _args, _kwargs = self._bind(pending)
+                arguments = parse_arguments(tool.signature.mended(call.arguments))
+            except BaseException as error:
+                raise_unless_failure(error)
+                return  # Nobody need confirm a call that cannot run. Its turn will say why.
+            self._desk.ask(self._run, call, tool, arguments, by_hand=pending.edited)
+
+    def _bind(self, pending: OpenCall) -> tuple[Tool, list[Any], dict[str, Any]]:
+        call = pending.call
+        text = (pending.answer and pending.answer.arguments) or call.arguments
+        if call.name not in self._tools:
+            raise unknown_name("tool", clip(call.name), self._run.seat.offered_tool_names())
+        if MASK in text or ("\\u" in text and MASK in json.dumps(parse_arguments(text))):
+            raise UsageError(
+                f"The call did not run, because its arguments hold {MASK}. That stands for a secret which "
+                "you cannot see, and passing it on could overwrite the real one. Change only the parts "
+                "that do not hold it, or ask the user to make this change."
+            )
+        tool = self._tools[call.name]
+        return tool, *tool.signature.bind(text)
+
+    async def _outcome(self, pending: OpenCall) -> Outcome | None:
+        """Return the call's outcome, or None if it was put off or its message's event holds the result."""
+        run, call = self._run, pending.call
+        if self._suspends():
+            return None
+        decision, why = self._verdict(pending)
         if decision == "deny":
             return Outcome("denied", f"The call was denied and did not run: {why}")
         try:
@@ -85,67 +104,30 @@ class ToolsStep:
                 with run.log as state:
                     run.record(mail_tool.send(state, self._name, call))
                 return None
-            if call.name not in self._tools:
-                raise unknown_name("tool", clip(call.name), [SEND_MESSAGE, *self._tools])
-            tool = self._tools[call.name]
-            args, kwargs = tool.signature.bind((answer and answer.arguments) or call.arguments)
-        except Exception as error:
-            return _failure(error)
-        if decision == "ask" and answer is None:
+            tool, args, kwargs = self._bind(pending)
+        except BaseException as error:  # A validator is the user's code.
+            raise_unless_failure(error)
+            return failure(error)
+        if decision == "ask" and pending.answer is None:
             return Outcome("denied", "The call was denied and did not run: nobody confirmed it")
         run.record(ev.ToolStarted(self._name, call.id))
-        return await self._call(tool, args, kwargs)
+        # That line may have failed to reach the log's file.
+        return None if self._suspends() else await call_tool(run, tool, args, kwargs)
 
-    async def _call(self, tool: Tool, args: list[Any], kwargs: dict[str, Any]) -> Outcome:
+    def _suspends(self) -> bool:
+        """Put the rest of the batch back in the queue if no more of it may start, and say so."""
         run = self._run
-        try:
-            async with asyncio.timeout(tool.options.timeout):
-                if tool.is_async:
-                    return await _awaited(lambda: tool.function(*args, **kwargs), run.draft)
-                with run.log:
-                    run.check()
-                    run.thread = thread = _on_thread(
-                        lambda: tool.function(*args, **kwargs), run.draft, tool.name
-                    )
-                outcome = await asyncio.wrap_future(thread)
-                run.thread = None
-                return outcome
-        except TimeoutError:
-            return Outcome("timeout", f"The call timed out after {tool.options.timeout:g} seconds.")
+        with run.log as state:
+            run.check()
+            if state.pause is None or not (run.told_to_stop or state.pause.reason == "log"):
+                return False
+            run.record(ev.Suspended(self._name))
+        return True
 
-
-def _failure(error: BaseException) -> Outcome:
-    hint = "" if isinstance(error, MaaError) else "The tool raised "
-    return Outcome("failed", f"Error: {hint}{clip(loggable(describe(error)), LONGEST_TEXT)}")
-
-
-async def _awaited(call: Callable[[], Awaitable[object]], draft: Draft) -> Outcome:
-    try:
-        with Capture(draft):
-            return Outcome("done", *result_of(await call()))
-    except (*FAILURES, KeyboardInterrupt) as error:
-        raise_if_cancelled(error)
-        return _failure(error)
-
-
-def _on_thread(call: Callable[[], object], draft: Draft, name: str) -> Future[Outcome]:
-    """Start `call` on a daemon thread. A pool would queue behind stuck tools and wait for them at exit."""
-    outcome: Future[Outcome] = Future()
-    outcome.set_running_or_notify_cancel()  # From now on it cannot be cancelled, like its thread.
-    loop = asyncio.get_running_loop()
-
-    def work() -> None:
-        try:
-            with Capture(draft):
-                value = call()
-                if inspect.iscoroutine(value):  # an async function under a plain decorator
-                    value = asyncio.run_coroutine_threadsafe(value, loop).result()
-                result = Outcome("done", *result_of(value))
-        except BaseException as error:
-            result = _failure(error)
-        outcome.set_result(result)
-
-    threading.Thread(
-        target=contextvars.copy_context().run, args=(work,), name=f"tool {name}", daemon=True
-    ).start()
-    return outcome
+    def _close(self, pending: OpenCall, outcome: Outcome) -> None:
+        if pending.answer and pending.answer.arguments and outcome.status != "denied":
+            notice = f"A person changed the arguments to {pending.answer.arguments}"
+            outcome = outcome._replace(result=f"{notice}\n{outcome.result}")
+        with self._run.log:
+            self._run.check()
+            self._run.close_call(pending.call.id, outcome)

@@ -2,16 +2,16 @@
 
 import copy
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from traitlets import All, HasTraits, TraitType
 
-from ..core.errors import UsageError
+from ..core.errors import DefinitionError, UsageError
 from ..core.events import Event
 from ..core.frozen import FrozenDict
 from ..core.limits import Limits
 from ..core.spelling import Strict
-from .log import Log, Unsubscribe
+from .log import CANNOT_COPY, Log, Unsubscribe
 from .permission_table import PermissionTable
 
 if TYPE_CHECKING:
@@ -51,6 +51,9 @@ class Observable(Strict, HasTraits):
     _followed: Log | None = None
     _unfollow: Unsubscribe | None = None
     _seen: dict[str, Any] = FrozenDict()  # the last value of each observed trait
+
+    def __reduce__(self) -> NoReturn:
+        raise DefinitionError(CANNOT_COPY)
 
     def observe(self, handler: Callable[..., Any], names: Any = All, type: Any = "change") -> None:
         super().observe(handler, names, type)

@@ -18,6 +18,8 @@ def pause(scheduler: Scheduler, event: ev.Paused) -> None:
     """Pause, but leave a limit as the reason, since resuming from that one grants a new allowance."""
     with scheduler.log as state:
         was = state.pause
+        if event.reason == "stop_button":
+            scheduler.stop_batches()
         if was is None or (
             was.reason not in ("limit", "log") and (was.reason, event.reason) != ("user", "user")
         ):
@@ -38,8 +40,8 @@ def begin_waiting(scheduler: Scheduler, name: str, runs_freely: bool = False) ->
     if cells.kernel_shell():
         wake_on_signals(asyncio.get_running_loop())
     with scheduler.log as state:
-        if runs_freely and state.pause and state.pause.reason in ("forked", "loaded", "missing"):
-            scheduler.log.append(ev.Resumed())
+        if runs_freely and state.pause and state.pause.reason in ("forked", "loaded", "missing", "rule"):
+            scheduler.log.append(ev.Resumed(keeps_mail_held=state.pause.reason != "forked"))
     scheduler.start()
 
 
@@ -55,6 +57,13 @@ async def wait(scheduler: Scheduler, condition: Callable[[], bool]) -> bool:
         raise
 
 
+def resume(scheduler: Scheduler) -> None:
+    with scheduler.log as state:
+        if state.pause or any(agent.held for agent in state.agents.values()):
+            scheduler.log.append(ev.Resumed())
+    scheduler.start()
+
+
 async def settle(scheduler: Scheduler, timeout: float | None) -> settled.Settled:
     state = scheduler.log.state
     result: settled.Settled | None = None
@@ -66,15 +75,17 @@ async def settle(scheduler: Scheduler, timeout: float | None) -> settled.Settled
         return result is not None
 
     begin_waiting(scheduler, "settle", runs_freely=True)
+    waited_from = len(scheduler.log.events)
     await asyncio.sleep(0)  # An orchestrator's task that was just created gets to begin.
     try:
         async with asyncio.timeout(timeout):
-            await wait(scheduler, rests)
+            while not await wait(scheduler, rests) and scheduler.lost_its_loop:
+                scheduler.start()  # The loop of another thread has closed, so this one takes over.
     except TimeoutError:
         with scheduler.log:
             return result if rests() and result else settled.timed_out(state)
     with scheduler.log:
-        return result or settled.at_rest(state)
+        return result or settled.stopped(state, scheduler.log.events[waited_from:])
 
 
 async def step(scheduler: Scheduler, name: str | None) -> Run | None:

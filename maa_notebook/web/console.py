@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import threading
+import warnings
 import webbrowser
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -13,7 +14,8 @@ from ..core.names import checked_strings
 from ..core.spelling import Strict, spelled
 from ..runtime import cells
 from ..runtime.blocking import block_on, twin
-from ..runtime.environment import MultiAgentEnvironment
+from ..runtime.environment import MultiAgentEnvironment, scheduler_of
+from ..runtime.script_loop import ScriptLoop
 from .access import Access
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ class MultiAgentWeb(Strict):
         port: 0 picks a free one.
         token: what every client must present. The default is random.
         allowed_hosts: more names under which the console is reached, such as a proxy's.
-        tool_confirmation: if given, set on `env`.
+        tool_confirmation: if given, set on `env`, unless its policy is "deny".
         confirm_timeout: if given, set on `env`.
     """
 
@@ -66,7 +68,13 @@ class MultiAgentWeb(Strict):
         # The policy comes last, so that an error cannot leave tools allowed.
         if not isinstance(confirm_timeout, _Unset):
             env.confirm_timeout = confirm_timeout
-        if not isinstance(tool_confirmation, _Unset):
+        if env.tool_confirmation == "deny" and tool_confirmation in ("ask", "allow"):
+            warnings.warn(
+                f"This run denies every tool that needs confirmation, and a console does not lift that. "
+                f"To lift it, set env.tool_confirmation = {tool_confirmation!r}.",
+                stacklevel=3,
+            )
+        elif not isinstance(tool_confirmation, _Unset):
             env.tool_confirmation = tool_confirmation
 
     @property
@@ -109,6 +117,7 @@ class MultiAgentWeb(Strict):
         if self._server is None:
             self._server = Server(self._env, self._access, self._host, self._port, self._forget_server)
             _serving.add(self)
+            self._server.expect_page()  # One that was open before a restart is about to come back.
         await self._env.start()
         await self._running_server().until_ready()
 
@@ -121,9 +130,12 @@ class MultiAgentWeb(Strict):
     stop_sync = twin(stop)
 
     def run(self) -> None:
-        """Print the page's address and serve until Ctrl-C or `stop()`. Then stop the environment too."""
+        """Print the page's address and serve until Ctrl-C or `stop()`.
+
+        The environment then stops too. A model call that was running starts again when the run goes on.
+        """
         with contextlib.suppress(KeyboardInterrupt):
-            block_on(self._run, "start")
+            block_on(self._run, "start", self)
 
     def open(self) -> None:
         """Show the page in this computer's browser, without printing the token."""
@@ -135,16 +147,25 @@ class MultiAgentWeb(Strict):
             )
 
     async def _run(self) -> None:
+        scheduler = scheduler_of(self._env)
         await self.start()
         try:
+            # Whoever reads the link may take a while to open it, so only `confirm_timeout` denies a call.
+            scheduler.desk.set_front_end(self, connected=False, expected=True)
             if cells.kernel_shell():
                 print(f"Console: {self._one_time_url()}\nThe link works once. The stop button ends it.")
             else:
                 print(f"Console: {self.url}\nCtrl-C stops it.", flush=True)
             await self._running_server().until_stopped()
         finally:
+            scheduler.halt(suspending=True)
+            scheduler.desk.set_front_end(self, connected=False, expected=False)
             await self._env.stop()
             await self.stop()
+
+    @property
+    def _script_loop(self) -> ScriptLoop | None:
+        return scheduler_of(self._env).script_loop()
 
     def _one_time_url(self) -> str:
         """An address that is safe in a command line or a cell's output, once it has been used."""

@@ -44,3 +44,32 @@ def test_a_timeout_of_the_users_own_pauses_nothing(kernel):
         in kernel.finish(kernel.queue("env.predict('go'); await asyncio.wait_for(env.settle(), 0.01)")).error
     )
     assert kernel.value("env.paused") == "False"
+
+
+BATCH = """
+import threading, time
+from tests.support.team import batch
+started, released = [], threading.Event()
+def on_a_thread(n: int): started.append(n); released.wait()
+async def on_the_loop(n: int): started.append(n); time.sleep(0.3)
+env = room(agent("alice", [batch(*(calls({name!r}, n=n) for n in range(40))), "done"], tools=[{name}]))
+stop = env.on("tool_started", lambda _: (stop(), print("started", flush=True)))
+"""
+
+
+@pytest.mark.parametrize(
+    "wait", ["await env.settle()", "env.settle_sync()", "await env.step(); await env.step()"]
+)
+def test_the_stop_button_starts_no_more_calls_of_a_batch(kernel, wait):
+    kernel.run(BATCH.format(name="on_a_thread"))
+    press_stop(kernel, wait)
+    assert "Next, alice runs" in kernel.value("released.set(); await env.settle()")
+    assert kernel.value("started") == "[0]"
+    assert kernel.value("env.resume(); env.settle_sync(); started == list(range(40))") == "True"
+
+
+@pytest.mark.parametrize("wait", ["await env.settle()", "env.settle_sync()"])
+def test_nor_when_its_tools_hold_the_loop(kernel, wait):
+    kernel.run(BATCH.format(name="on_the_loop"))
+    press_stop(kernel, wait)
+    assert "Next, alice runs" in kernel.value("await env.settle()")

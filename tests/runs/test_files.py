@@ -217,6 +217,10 @@ def test_any_prefix_of_a_log_loads_and_can_go_on(tmp_path_factory, seed, script,
         opens_in_a_view(loaded)
         for member in loaded.agents.values():
             member.tools, member.before_call = [], None
+        state = scheduler_of(loaded).log.state
+        if state.breakpoints or any(member.held for member in state.agents.values()):
+            loaded.clear_breakpoints()
+            loaded.resume()
         assert loaded.settle_sync().reason in ("idle", "error", "limit")
 
 

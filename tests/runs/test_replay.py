@@ -78,7 +78,7 @@ def shout(body):
     [
         (lambda llm: build(llm, "You add.\nBe long."), '-Be brief.",\n+Be long.",'),
         (lambda llm: build(llm, tools=()), '"name": "add"'),
-        (lambda llm: build(llm, peers=[]), "no one to write to"),
+        (lambda llm: build(llm, peers=[]), '-    "name": "send_message"'),
         (lambda llm: build(llm, before_call=shout), '"1 + 2?!"'),
         (lambda _llm: build(ScriptedLLM([]), before_call=shout), '"1 + 2?!"'),
         (lambda llm: build(LLM("model", base_url=llm.base_url, temperature=1)), '+ "temperature": 1'),
@@ -233,3 +233,19 @@ async def test_a_wait_that_failed_is_not_answered_by_what_a_cell_got_before_the_
     await env.agents["waiter"].wait_for("note")
     assert (await AgentOrchestrator(env).run_parallel("go"))["waiter"].status == "error"
     assert (await env.replay(team())).agents["waiter"].error == env.agents["waiter"].error
+
+
+async def test_a_recording_in_which_a_lone_agent_was_offered_send_message_still_replays(monkeypatch):
+    def cool(body):
+        body["temperature"] = 0
+
+    def lone():
+        return room(agent("alice", before_call=cool))
+
+    with monkeypatch.context() as older_release:
+        older_release.setattr("maa_notebook.core.routing.reach", lambda _state, _sender: ["nobody"])
+        recording = lone()
+        recording.predict("go")
+        await recording.settle()
+    assert "send_message" in str(logged(recording, "request_sent"))
+    assert (await recording.replay(into=lone())).agents["alice"].last_text == "ok"

@@ -216,11 +216,12 @@ async def test_waiting_for_a_person_does_not_count_toward_the_timeout(clock):
     async def slowly(_confirmation):
         await ticks(3)
         clock.now += 2
+        await asyncio.sleep(0.03)
         return True
 
     env = room(agent("chat", [calls("publish", title="A"), "done"], tools=[publisher([])]))
     env.on_confirm(slowly)
-    assert (await AgentOrchestrator(env).run_parallel("go", timeout=1))["chat"].value == "done"
+    assert (await AgentOrchestrator(env).run_parallel("go", timeout=0.01))["chat"].value == "done"
 
 
 async def test_asks_count_toward_the_limits_and_an_unwatched_run_says_why_it_waits(caplog):

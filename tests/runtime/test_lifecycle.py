@@ -28,7 +28,7 @@ async def test_run_lasts_until_stop_and_it_can_start_again():
     assert alice.last_text == "back"
 
 
-def test_steps_left_by_a_closed_loop_count_as_interrupted():
+def test_a_turn_left_by_a_closed_loop_goes_on_without_repeating_its_tool():
     gate = Gate()
     alice = agent("alice", [calls("wait"), "back"], tools=[gate.wait])
     env = room(alice)
@@ -38,10 +38,12 @@ def test_steps_left_by_a_closed_loop_count_as_interrupted():
         await gate.entered.wait()
 
     asyncio.run(leave_early())
-    assert (alice.status, len(logged(env, "interrupted"))) == ("idle", 1)
-    env.predict("again")
+    assert (alice.status, [event.status for event in logged(env, "tool_finished")]) == (
+        "waiting",
+        ["interrupted"],
+    )
     assert asyncio.run(env.settle()).reason == "idle"
-    assert alice.last_text == "back"
+    assert (alice.last_text, len(logged(env, "tool_started"))) == ("back", 1)
 
 
 def test_blocking_twins_share_one_loop_in_a_script():

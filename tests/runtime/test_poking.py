@@ -46,7 +46,7 @@ async def test_each_setting_takes_effect_at_the_next_step_and_is_logged():
     alice.peers.remove("bob")
     step = await env.step()
     assert step.request["messages"][0] == {"role": "system", "content": "Be harsh."}
-    assert [schema["function"]["name"] for schema in step.request["tools"]] == ["send_message", "add"]
+    assert [schema["function"]["name"] for schema in step.request["tools"]] == ["add"]
     assert (step.text, alice.tools, alice.peers) == ("from the other model", [add], [])
     assert [event.trait for event in logged(env, "agent_changed")] == [
         "system_prompt",

@@ -1,0 +1,69 @@
+"""Make each list of scripted replies stand where a fork, a loaded run or a replay needs it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..core import events as ev
+from ..core.replies import Model
+from ..runtime.log import Log
+from ..runtime.seat import Seat
+
+_ENDS_A_CALL = ev.ModelCallFinished | ev.ModelCallFailed | ev.Interrupted
+
+
+def rewound(log: Log, seats: dict[str, Seat], length: int) -> dict[int, Model]:
+    """Return a copy of each script as it stood after `length` events, by the `id` of the original."""
+    scripts: dict[int, Any] = {id(b.llm): b.llm for b in log.bindings.values() if hasattr(b.llm, "rewound")}
+    undone: Counter[int] = Counter()
+    model_of = {name: id(seat.llm) for name, seat in seats.items()}  # for the calls before a load
+    in_call: dict[str, int] = {}
+    for index, event in enumerate(log.events if scripts else ()):
+        if isinstance(event, ev.AgentAdded | ev.AgentChanged) and index in log.bindings:
+            model_of[event.agent] = id(log.bindings[index].llm)
+        elif isinstance(event, ev.RequestSent) and event.agent in model_of:
+            in_call[event.agent] = model_of[event.agent]
+            undone[in_call[event.agent]] += 1
+        elif isinstance(event, _ENDS_A_CALL | ev.Suspended) and event.agent in in_call:
+            undone[in_call.pop(event.agent)] -= index < length or isinstance(event, ev.Suspended)
+        elif isinstance(event, ev.Reopened):
+            undone.subtract(in_call.values())  # These were wound back already.
+            in_call.clear()
+    return {key: script.rewound(undone[key]) for key, script in scripts.items()}
+
+
+def skip_used_replies(log: Log, seats: Iterable[Seat]) -> None:
+    """Give the agents a copy of each script that the log has used, which goes on after those replies."""
+    users: defaultdict[int, list[Seat]] = defaultdict(list)
+    for seat in seats:
+        if hasattr(seat.llm, "continued"):
+            users[id(seat.llm)].append(seat)
+    copies: dict[int, Model] = {}
+    for key, sharers in users.items():
+        script: Any = sharers[0].llm
+        calls, changes = _calls_of(log.events, {seat.state.name for seat in sharers})
+        # The script may have come in at any change of model, and a longer match is the likelier one.
+        matches = (script.continued(calls[start:]) for start in changes if start < len(calls))
+        copies[key] = next(filter(None, matches), script)
+        for seat in sharers:
+            seat.llm = copies[key]
+    for index, binding in log.bindings.items():
+        log.bindings[index] = binding._replace(llm=copies.get(id(binding.llm), binding.llm))
+
+
+def _calls_of(events: Sequence[ev.Event], agents: set[str]) -> tuple[list[ev.Event | None], list[int]]:
+    """Return the end of each of these agents' calls, if it had one, and the calls at which a model came."""
+    calls: list[ev.Event | None] = []
+    changes: dict[int, None] = {0: None}
+    in_call: dict[str, int] = {}
+    for event in events:
+        if getattr(event, "agent", None) not in agents:
+            continue
+        if isinstance(event, ev.AgentAdded) or (isinstance(event, ev.AgentChanged) and event.trait == "llm"):
+            changes[len(calls)] = None
+        elif isinstance(event, ev.RequestSent):
+            in_call[event.agent] = len(calls)
+            calls.append(None)
+        elif isinstance(event, _ENDS_A_CALL) and event.agent in in_call:
+            calls[in_call.pop(event.agent)] = event
+    return calls, list(changes)

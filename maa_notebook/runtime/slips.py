@@ -1,0 +1,57 @@
+"""Catch a deny rule or a breakpoint that was set before the team was built, under a misspelt name."""
+
+import difflib
+import functools
+import re
+from collections.abc import Container, Iterable
+
+from ..core.agent_state import AgentState
+from ..core.names import EVERYONE
+from ..core.state import State
+from .tools import SEND_MESSAGE
+
+LEAST_LIKENESS = 0.75
+
+
+def slip_before(state: State, agent: AgentState) -> str | None:
+    """Explain a rule that matches nothing, but would stop the agent's next step if it were spelt right."""
+    calls = [pending.call.name for pending in agent.calls.values()] if agent.next_step == "tools" else []
+    if calls:
+        for (who, tool), value in state.permissions.items():
+            if value == "deny" and (slip := _slip(state, who, agent.name, tool, calls)):
+                return (
+                    f"The deny rule for {(who, tool)!r} matches nothing. {slip} "
+                    f"Set the right rule, `del env.permissions[{who!r}, {tool!r}]`, and resume."
+                )
+    for point in state.breakpoints.values():
+        if slip := _slip(state, point.agent, agent.name, point.tool, calls):
+            return f"A breakpoint matches nothing. {slip} Remove it, set the right one, and resume."
+    return None
+
+
+def _slip(state: State, who: str | None, agent: str, tool: str | None, calls: list[str]) -> str | None:
+    meant_agent = who if who in (None, EVERYONE) else _meant(who or "", [agent], state.joined)
+    real_calls = [name for name in calls if name in state.tool_names or name == SEND_MESSAGE]
+    meant_tool = tool and _meant(tool, real_calls, state.tool_names)
+    if (who and not meant_agent) or (tool and not meant_tool):
+        return None  # It is about some other step.
+    slips = [
+        (written, meant) for written, meant in ((who, meant_agent), (tool, meant_tool)) if written != meant
+    ]
+    return " ".join(f"Did you mean {meant!r} for {written!r}?" for written, meant in slips) or None
+
+
+def _meant(written: str, names: Iterable[str], known: Container[str]) -> str | None:
+    """Return the one of `names` that `written` is, or is a slip for."""
+    if written in known or written == SEND_MESSAGE:
+        return written if written in names else None
+    return next((name for name in names if _is_slip_for(written, name)), None)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_slip_for(written: str, name: str) -> bool:
+    one, other = (re.sub(r"[\W_]", "", word.casefold()) for word in (written, name))
+    if re.findall(r"\d+", one) != re.findall(r"\d+", other):
+        return False  # worker3 may be yet to join worker1.
+    is_like = difflib.SequenceMatcher(None, one, other).ratio() >= LEAST_LIKENESS
+    return is_like or sorted(one) == sorted(other)
