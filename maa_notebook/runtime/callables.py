@@ -146,7 +146,11 @@ def parameters_of(function: Function) -> list[inspect.Parameter]:
         return [parameter for parameter in rest if parameter.name not in function.keywords]
     if inspect.ismethod(function):
         return _without_first(1, parameters_of(inner))
-    if inner is None or getattr(function, "__signature__", None):
+    # `functools.wraps` copies a `__signature__`, which then says nothing about this layer.
+    stated = getattr(function, "__signature__", None)
+    if inner is None or (
+        stated and all(stated is not getattr(f, "__signature__", None) for f in layers(inner))
+    ):
         return declared_parameters(function)
     passed_on = {parameter.name: parameter for parameter in parameters_of(inner)}
     if inspect.isfunction(function) and not any(map(is_variadic, own := declared_parameters(function))):

@@ -7,6 +7,7 @@ from collections.abc import Collection
 _HEADING = re.compile(
     r"(?:(?:keyword|other) )?(?:args|arguments|parameters|params|attributes|参数) ?[:：]?", re.IGNORECASE
 )
+_GAP = re.compile(r"\n(?: *\n){2,}")
 _UNDERLINE = re.compile(r"-{3,}")
 # `city (str): text`, with or without a bullet, and with a dash for the colon.
 _GOOGLE = re.compile(r"(?:[-*] +)?[`*]*(?P<names>\w+)[`*]*\s*(?:\(.*?\)\s*)?(?:[:：]|[-–—]+ )(?P<text>.*)")
@@ -33,7 +34,7 @@ def split_docstring(doc: str, names: Collection[str]) -> tuple[str, dict[str, st
         else:
             rest, at = _read_entry(lines, at, _SPHINX, names, notes)
         kept += rest
-    return re.sub(r"\n(?: *\n){2,}", "\n\n", "\n".join(kept)).strip(), notes
+    return (_GAP.sub("\n\n", "\n".join(kept)) if notes else doc).strip(), notes
 
 
 def _read_section(
@@ -58,7 +59,8 @@ def _continues_section(lines: list[str], at: int, form: re.Pattern[str], names: 
     entry = form.fullmatch(lines[at].strip())
     if entry is None or (at + 1 < len(lines) and _UNDERLINE.fullmatch(lines[at + 1].strip())):
         return False
-    return form is _NUMPY or entry["names"] in names or bool(lines[at - 1].strip() and entry["text"].strip())
+    follows_entry = lines[at - 1].strip() and (form is _NUMPY or entry["text"].strip())
+    return bool(follows_entry) or entry["names"].split(",")[0] in names
 
 
 def _read_entry(
@@ -74,7 +76,7 @@ def _read_entry(
     while not lines[end - 1].strip():
         end -= 1
     about = re.split(", *", entry["names"])
-    if not all(name in names for name in about):
+    if not all(name in names for name in about) or (form is _NUMPY and end == start + 1):
         return lines[start:end], end
     if entry.groupdict().get("field") != "type":  # The schema has the type.
         below = textwrap.dedent("\n".join(lines[start + 1 : end]))

@@ -11,7 +11,10 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from ..core.errors import UsageError
+from ..core.images import Image
 from ..core.text import LONGEST_TEXT
 from .attachments import is_a
 from .exact_tables import MOST_CELLS, abridged_note, table_text
@@ -20,7 +23,8 @@ DEEPEST = 100
 _VALUES_OF_A_HUGE_ARRAY = 100
 # How the arrays and tables of NumPy, pandas, PyTorch, Polars and Arrow give their values.
 _TO_LIST = ("tolist", "to_list", "to_dicts", "to_pylist")
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_AS_THEY_ARE = {str, float, bool, type(None)}
+_COLLECTIONS = (Mapping, Set, ValuesView, deque)
 
 
 class TextWriter:
@@ -35,47 +39,52 @@ class TextWriter:
     def text(self, value: Any) -> str:
         """Return JSON for a collection, a record, an array or an iterator, and else much what `str` does."""
         if isinstance(value, dict | list | tuple):
-            # Most hold only what JSON has, and trying that uses nothing up.
-            with suppress(TypeError, ValueError, RecursionError):
-                return _encode(value)
+            if written := _encode_quickly(value):
+                return written
         elif isinstance(value, str | int | float | None):
             return "" if value is None else _str(value)
-        elif label := self._label(value):
-            return label
         elif not _has_parts(value):
-            return _str(value)
+            return self._label(value) or _str(value)
         plain = self.plain(value)
         return plain if isinstance(plain, str) else _encode(plain)
 
     def plain(self, value: Any) -> Any:
         """Return `value` as what JSON can hold."""
         self._values += 1
+        if type(value) in _AS_THEY_ARE:
+            return value
+        if isinstance(value, int):
+            # Python refuses to write an integer of some thousands of digits, as `json` would ask it to.
+            return value if value.bit_length() < 10_000 else _str(value)
         if self._values > LONGEST_TEXT:  # Objects that refer to each other can unfold without end.
             raise UsageError(f"The tool ran, but its result has over {LONGEST_TEXT:,} values. Shorten it.")
-        if isinstance(value, str | int | float | None):
-            # Python refuses to write an integer of some thousands of digits, as `json` would ask it to.
-            return _str(value) if isinstance(value, int) and value.bit_length() > 10_000 else value
         if id(value) in self._path:
             return f"[Left out: this {type(value).__name__} contains itself here.]"
         if len(self._path) >= DEEPEST:
             return f"[Left out: what is nested over {DEEPEST} deep.]"
         self._path.add(id(value))
         try:
-            return self._label(value) or self._taken_apart(value)
+            return self._taken_apart(value)
         finally:
             self._path.remove(id(value))
 
     def _taken_apart(self, value: Any) -> Any:
-        if isinstance(value, Mapping):
+        if isinstance(value, dict):
             return self._object(value.items())
-        if isinstance(value, list | tuple | Set | ValuesView | deque):
+        if isinstance(value, (list, tuple)):
             return [self.plain(item) for item in value]
+        if _is_record(value):
+            return self._record(value)
         if isinstance(value, enum.Enum):
             return self.plain(value.value)
+        if isinstance(value, (str, float)):
+            return value
+        if label := self._label(value):
+            return label
+        if isinstance(value, _COLLECTIONS):
+            return self.plain(dict(value) if isinstance(value, Mapping) else list(value))
         if _is_table(value):
             return table_text(value, self._cell)
-        if _is_record(value):
-            return self.plain(self._fields(value))
         if _is_array(value):
             return self._array(value)
         if _is_stream(value):
@@ -83,7 +92,7 @@ class TextWriter:
         return _scalar(value)
 
     def _object(self, pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
-        return {_Key(self._key(key)): self.plain(item) for key, item in pairs}
+        return {key if type(key) is str else _Key(self._key(key)): self.plain(item) for key, item in pairs}
 
     def _key(self, key: Any) -> str:
         if isinstance(key, tuple):
@@ -91,14 +100,14 @@ class TextWriter:
         plain = self.plain(key)
         return plain if isinstance(plain, str) else _encode(plain)
 
-    def _fields(self, record: Any) -> Any:
+    def _record(self, record: Any) -> Any:
         serializer = getattr(record, "__pydantic_serializer__", None)
         if serializer is None:
-            return {field.name: getattr(record, field.name, None) for field in dataclasses.fields(record)}
-        # A pydantic model says itself which fields it shows, and how.
-        with suppress(Exception):
+            return self._object((f.name, getattr(record, f.name, None)) for f in dataclasses.fields(record))
+        try:  # A pydantic model says itself which fields it shows, and how.
             return serializer.to_python(record, mode="json", by_alias=True, fallback=self.plain)
-        return serializer.to_python(record, by_alias=True, warnings=False)
+        except Exception:
+            return self.plain(serializer.to_python(record, by_alias=True, warnings=False))
 
     def _cell(self, value: Any) -> str:
         if isinstance(value, dict | list | tuple) or _is_array(value):
@@ -108,7 +117,7 @@ class TextWriter:
     def _array(self, array: Any) -> Any:
         shape = tuple(array.shape) if hasattr(array, "shape") else (len(array),)
         if math.prod(shape) <= MOST_CELLS:
-            return self.plain(_listed(array))
+            return array.tolist() if _holds_numbers(array) else self.plain(_listed(array))
         corner = _corner(shape)
         # Tables with named columns are sliced by row alone.
         part = array[corner] if hasattr(array, "tolist") and len(shape) > 1 else array[corner[0]]
@@ -153,12 +162,26 @@ class _Key(str):
     __eq__ = object.__eq__
 
 
+def _encode_quickly(value: Any) -> str | None:
+    """Most results hold only what JSON has, and so read back the same. Trying uses no iterator up."""
+    with suppress(Exception):
+        if msgspec.json.decode(written := msgspec.json.encode(value)) == value:
+            return written.decode()
+    return None
+
+
+def _encode(plain: Any) -> str:
+    """Python's own encoder is slower, but has words for NaN and infinity."""
+    return _encode_quickly(plain) or json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
+
+
 def _is_table(value: object) -> bool:
     return is_a(value, "pandas", "DataFrame") or is_a(value, "pandas", "Series")
 
 
 def _is_record(value: object) -> bool:
-    return is_a(value, "pydantic", "BaseModel") or dataclasses.is_dataclass(type(value))
+    kind = type(value)
+    return hasattr(kind, "__pydantic_serializer__") or (dataclasses.is_dataclass(kind) and kind is not Image)
 
 
 def _is_array(value: object) -> bool:
@@ -175,10 +198,17 @@ def _is_stream(value: Any) -> bool:
 
 def _has_parts(value: Any) -> bool:
     """Whether `str` could round, abridge or hide what is in `value`."""
-    if isinstance(value, Mapping | Set | ValuesView | deque):
+    if _is_record(value):
+        return True
+    if isinstance(value, _COLLECTIONS):
         items = value.values() if isinstance(value, Mapping) else value
         return not all(isinstance(item, str | int | float | None) for item in items)
-    return _is_record(value) or _is_array(value) or _is_stream(value) or _is_table(value)
+    return _is_array(value) or _is_stream(value) or _is_table(value)
+
+
+def _holds_numbers(value: Any) -> bool:
+    is_numpy = is_a(value, "numpy", "generic") or is_a(value, "numpy", "ndarray")
+    return is_numpy and value.dtype.kind in "biuf" and value.itemsize <= 8
 
 
 def _listed(array: Any) -> Any:
@@ -205,8 +235,7 @@ def _scalar(value: Any) -> Any:
     if pandas and (value is pandas.NaT or value is pandas.NA):
         return None
     if is_a(value, "numpy", "generic"):
-        is_number = value.dtype.kind in "biuf" and value.itemsize <= 8
-        return value.item() if is_number else _str(value)
+        return value.item() if _holds_numbers(value) else _str(value)
     if isinstance(value, AsyncIterator):
         return "[Left out: an async iterator inside a result is not read.]"
     # pydantic would drop the nanoseconds of pandas' times, and refuses bytes that are not text.

@@ -26,6 +26,7 @@ class Found(NamedTuple):
     """Text that begins as JSON does. It may be broken or cut short."""
 
     text: str
+    is_closed: bool
     stands_alone: bool  # on lines of its own
     is_announced: bool  # by a colon, with no more words on its line
     is_code: bool  # all of a fence that names another language
@@ -42,20 +43,23 @@ def _values(text: str, is_code: bool) -> Iterator[Found]:
     end = 0
     while opening := _START.search(text, end):
         scalar = opening["scalar"]
-        start, end = opening.span("scalar") if scalar else (opening.start(), _end(text, opening.start()))
+        start, closed_at = (
+            opening.span("scalar") if scalar else (opening.start(), _end(text, opening.start()))
+        )
+        end = closed_at or len(text)
         before = text[max(start - _LOOK_BACK, 0) : start]
         stands_alone = bool(_STARTS_LINE.search(before) and _ENDS_LINE.match(text, end))
         is_announced = bool(_AFTER_COLON.search(before) and _ENDS_SENTENCE.match(text, end))
         # A quotation or a number in the middle of prose is part of the prose.
         is_conclusion = end == len(text) and (start == 0 or (is_announced and not is_code))
         if is_conclusion or not (scalar or is_code):
-            yield Found(text[start:end], stands_alone, is_announced, is_code)
+            yield Found(text[start:end], closed_at is not None, stands_alone, is_announced, is_code)
 
 
-def _end(text: str, start: int) -> int:
+def _end(text: str, start: int) -> int | None:
     depth = 0
     for token in _TOKEN.finditer(text, start):
         depth += bool(token["open"]) - bool(token["close"])
         if depth == 0:
             return token.end()
-    return len(text)
+    return None

@@ -51,7 +51,7 @@ class Output:
     def _answer_in(self, text: str) -> str | None:
         """A second attempt at an answer leaves it open which one was meant, even if only one is valid."""
         found = list(json_in(text))
-        attempts = list(filter(self._is_attempt, found)) or [each for each in found if each.stands_alone]
+        attempts = list(filter(self._is_attempt, found)) or list(filter(self._may_be_meant, found))
         attempts = [attempt for attempt in attempts if not attempt.is_code] or attempts
         clear = [attempt for attempt in attempts if not _is_stray(attempt)]
         if any(attempt.stands_alone for attempt in clear):
@@ -62,6 +62,8 @@ class Output:
 
     def _is_attempt(self, found: Found) -> bool:
         """Whether this has the answer's JSON type and, where that has named keys, any one of them."""
+        if not found.is_closed:
+            return True  # It may hide anything.
         try:
             value = json.loads(found.text)
         except (ValueError, RecursionError):
@@ -71,6 +73,11 @@ class Output:
             not (isinstance(value, dict) and shape.get("properties")) or value.keys() & shape["properties"]
             for shape in admitting(value, self._shapes)
         )
+
+    def _may_be_meant(self, found: Found) -> bool:
+        """Whether validating this tells anything. A type whose keys are all optional takes any object."""
+        takes_any = any(shape.get("properties") and not shape.get("required") for shape in self._shapes)
+        return found.stands_alone and (found.text == "{}" or not takes_any)
 
 
 def _is_stray(found: Found) -> bool:

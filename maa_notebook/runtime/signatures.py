@@ -38,10 +38,11 @@ class _ToolSchema(GenerateJsonSchema):
 
     def encode_default(self, dft: Any) -> Any:
         """Leave out a default that JSON cannot state, such as `math.inf`, or states anew in each process."""
-        # Encoding may hide an infinity as null, or bring out one that was inside an object.
-        if _is_unstable(dft) or _is_unstable(encoded := super().encode_default(dft)):
-            raise pydantic_core.PydanticSerializationError("This default has no one form in JSON.")
-        return encoded
+        with suppress(ValueError):
+            # Encoding may hide an infinity as null, or bring out one that was inside an object.
+            if not (_is_unstable(dft) or _is_unstable(encoded := super().encode_default(dft))):
+                return encoded
+        raise pydantic_core.PydanticSerializationError("This default has no one form in JSON.")
 
 
 class _Validator:

@@ -13,6 +13,7 @@ from .attachments import as_image, figure_of
 from .exact_text import Portion, TextWriter
 
 Result = tuple[str, tuple[Image, ...]]
+_NEVER_IMAGES = (str, int, float, dict, list, tuple, type(None))
 _OTHER_THREAD = (
     " A sync tool runs on a new thread for each call. Open the connection inside the tool, pass it "
     "check_same_thread=False, or define the tool with `async def`."
@@ -70,7 +71,7 @@ class _Pictures:
         self._found: dict[int, tuple[object, Image]] = {}
 
     def label(self, value: object) -> str | None:
-        if isinstance(value, str | int | float | dict | list | None):
+        if isinstance(value, _NEVER_IMAGES):
             return None
         source = (figure := figure_of(value)) or value
         if id(source) not in self._found:

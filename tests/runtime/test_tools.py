@@ -9,21 +9,8 @@ import pydantic
 import pytest
 
 from maa_notebook import tool
-from tests.support.endpoint import assert_strict
+from tests.support.one_tool import result_of, schema_of
 from tests.support.team import Gate, add, agent, batch, calls, logged, room, said, upcoming
-
-
-async def result_of(function, reply):
-    alice = agent("alice", [reply, "done"], tools=[function])
-    env = room(alice)
-    env.predict("go")
-    assert (await env.settle()).reason == "idle"
-    assert_strict(alice.preview() | {"messages": alice.messages[:-1]})
-    return said(alice, "tool")[0]
-
-
-def schema_of(function):
-    return agent("alice", tools=[function]).preview()["tools"][1]["function"]
 
 
 @dataclasses.dataclass
