@@ -16,6 +16,7 @@ from .autoreload import reloaded_annotations
 Function = Callable[..., Any]
 # A wrapper keeps its function as the default of this keyword. %autoreload renews that, but not a closure.
 _WRAPPED = "_wrapped_function"
+_PASSES_ON_ANYTHING = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _definition = operator.attrgetter("__name__", "__doc__", "__code__", "__defaults__", "__kwdefaults__")
 
 
@@ -146,16 +147,19 @@ def parameters_of(function: Function) -> list[inspect.Parameter]:
         return [parameter for parameter in rest if parameter.name not in function.keywords]
     if inspect.ismethod(function):
         return _without_first(1, parameters_of(inner))
-    # `functools.wraps` copies a `__signature__`, which then says nothing about this layer.
-    stated = getattr(function, "__signature__", None)
-    if inner is None or (
-        stated and all(stated is not getattr(f, "__signature__", None) for f in layers(inner))
-    ):
+    if inner is None or _states_a_signature(function, inner):
         return declared_parameters(function)
     passed_on = {parameter.name: parameter for parameter in parameters_of(inner)}
-    if inspect.isfunction(function) and not any(map(is_variadic, own := declared_parameters(function))):
-        return [passed_on.get(parameter.name, parameter) for parameter in own]  # It supplies the others.
+    if inspect.isfunction(function) and not function.__code__.co_flags & _PASSES_ON_ANYTHING:
+        # This decorator names its own parameters, and supplies the others itself.
+        return [passed_on.get(own.name, own) for own in declared_parameters(function)]
     return list(passed_on.values())
+
+
+def _states_a_signature(layer: Any, inner: Any) -> bool:
+    """One that `functools.wraps` copied from further in says nothing about this layer."""
+    stated = getattr(layer, "__signature__", None)
+    return bool(stated) and all(stated is not getattr(each, "__signature__", None) for each in layers(inner))
 
 
 def declared_parameters(function: Function) -> list[inspect.Parameter]:
@@ -168,10 +172,6 @@ def declared_parameters(function: Function) -> list[inspect.Parameter]:
     if (fresh := reloaded_annotations(function)) is None:
         return parameters
     return [p.replace(annotation=fresh.get(p.name, p.annotation)) for p in parameters]
-
-
-def is_variadic(parameter: inspect.Parameter) -> bool:
-    return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
 
 
 def _without_first(count: int, parameters: list[inspect.Parameter]) -> list[inspect.Parameter]:

@@ -197,7 +197,7 @@ def _open_parameters(name: str, function: Function) -> list[inspect.Parameter]:
             "Write it as a Python function whose types are defined at the top level."
         ) from None
     for parameter in parameters:
-        if callables.is_variadic(parameter):
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             raise DefinitionError(f"The tool {name} takes {parameter}. Name and type each parameter instead.")
         if parameter.annotation is parameter.empty:
             raise DefinitionError(
