@@ -71,12 +71,12 @@ async def test_an_agent_writes_to_a_chat_through_the_official_server(cloud, node
         assert_keeps_secrets(server)
         assert list(Path(server.cwd()).iterdir()) == []  # so it finds no .env
         _, (denied,) = await outcomes(lark.tools, posts("oc_team"), tool_confirmation="ask")
-        replies = batch(posts("oc_team"), posts("oc_other"), posts("oc_team", msg_type=1))
+        replies = batch(posts("oc_team"), posts("oc_other"), posts("oc_team", msg_type=[]))
         _, (sent, refused, invalid) = await outcomes(lark.tools, replies)
     assert denied.status == "denied"
     assert json.loads(sent.result) == {"message_id": "om_sent"}
     assert (refused.status, "not in the chat" in refused.result) == ("failed", True)
-    assert "data.msg_type: 1 is not of type 'string'" in invalid.result
+    assert "data.msg_type: [] is not of type 'string'" in invalid.result
     assert [(post["receive_id"], post["content"]) for post in cloud.sent] == [("oc_team", '{"text": "你好"}')]
     assert not server.is_running()
 
