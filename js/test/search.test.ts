@@ -145,20 +145,29 @@ test("a search that has followed a run finds what a new one does, at any moment 
   );
 });
 
+test("Enter goes to the first hit of a long run, even before the run has been gone over", () => {
+  const long = range(9).map((id) => done(id, { agent: "gone", text: "x".repeat(1e6) }));
+  show({}, [...long, done(9, { text: "fox" })]);
+  openTab("Search");
+  fireEvent.input(box(), { target: { value: "fox" } });
+  expect(screen.getByText("Searching…")).toBeTruthy();
+  fireEvent.keyDown(box(), { key: "Enter" });
+  expect(marked()).toContain("fox");
+});
+
 test("a long job runs in slices, a burst of changes brings one more run, and then no timer is left", () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  let [clock, finished] = [0, 0];
-  vi.spyOn(performance, "now").mockImplementation(() => clock);
+  let [slices, finished] = [0, 0];
   const revision = signal(0);
   keepUp(revision, function* () {
     for (const _ of range(100)) {
-      clock++;
+      slices++;
       yield;
     }
     finished++;
   });
-  expect([clock, finished]).toEqual([8, 0]);
+  expect([slices, finished]).toEqual([1, 0]);
   for (const _ of range(50)) revision.value++;
   vi.runAllTimers();
   expect([finished, vi.getTimerCount()]).toEqual([2, 0]);

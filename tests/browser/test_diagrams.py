@@ -73,8 +73,12 @@ def test_thirty_similar_names_keep_their_numbers_at_any_width(in_console):
             assert names_in(front, tab).evaluate_all(CUT_SHORT) == [], (width, tab)
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_every_colour_is_legible(run, theme):
-    front = run(RING.replace("COUNT", "30"), theme=theme)
-    expect(names_in(front, "Time")).to_have_count(30)
-    assert min(names_in(front, "Time").evaluate_all(CONTRASTS)) >= 5
+def test_every_colour_is_legible_in_either_theme(run):
+    front = run(RING.replace("COUNT", "30"))
+    names = names_in(front, "Time")
+    expect(names).to_have_count(30)
+    assert min(names.evaluate_all(CONTRASTS)) >= 5
+    front.page.emulate_media(color_scheme="dark")
+    expect(front.widget).to_have_css("color-scheme", "dark")
+    expect(front.widget).not_to_have_css("background-color", "rgb(255, 255, 255)")
+    assert min(names.evaluate_all(CONTRASTS)) >= 5

@@ -33,6 +33,7 @@ HIT_IN_SIGHT = """text => [...CSS.highlights.get("maa-current-hit") ?? []].some(
     const onTop = document.elementFromPoint(x + 2, y + height / 2);
     return String(range) === text && onTop === range.startContainer.parentElement;
 })"""
+PLACE = "entry => entry.getBoundingClientRect().top - entry.closest('.maa-feed').getBoundingClientRect().top"
 
 
 def search(front, phrase, tab="Search"):
@@ -84,7 +85,7 @@ def test_coming_back_from_a_hit_keeps_the_place_while_the_run_goes_on(run):
     for tab, phrase, note in [("Messages", "", 399), ("Search", "fox", 50), ("Sequence", "of a fox.", 350)]:
         entry = search(front, phrase, tab).filter(has_text=f"Note {note} of")
         entry.scroll_into_view_if_needed()
-        place = entry.bounding_box()
+        place = entry.evaluate(PLACE)
         entry.click()
         expect(front.pane("bob").locator("[data-spotlight]")).to_contain_text(f"Note {note} of")
         front.execute(f"for _ in range(100): env.predict('A fox, after {tab}.', 'bob')")
@@ -92,7 +93,7 @@ def test_coming_back_from_a_hit_keeps_the_place_while_the_run_goes_on(run):
         expect(front.pane("bob")).to_contain_text(f"after {tab}")
         front.widget.get_by_role("tab", name=tab).click()
         expect(entry).to_be_in_viewport()
-        assert entry.bounding_box() == place
+        assert entry.evaluate(PLACE) == place
 
 
 def test_the_list_shows_the_hit_that_next_led_to(in_console):
@@ -106,13 +107,25 @@ def test_the_list_shows_the_hit_that_next_led_to(in_console):
     expect(results.filter(has_text="Note 399 of")).to_be_focused()
 
 
-def test_a_hit_stays_in_sight_while_its_reply_streams_on(in_console):
+def test_a_hit_stays_in_sight_while_more_is_printed_below_it(in_console):
     front = in_console(r"""
-        add("alice", ["A line.\n\n" * 60 + "A red fox.\n\n" + "More.\n\n" * 6000], delay=0.01)
+        import threading
+
+        go_on, stop = threading.Event(), threading.Event()
+
+        def chatter():
+            "Print."
+            print("A line.\n" * 60 + "A red fox.")
+            go_on.wait(100)
+            print("More.\n" * 900 + "The end.")
+            stop.wait(100)
+
+        add("alice", [call("chatter"), "Done."], tools=[chatter])
         env.predict("Go")
     """)
     search(front, "red fox").click()
     front.page.wait_for_function(HIT_IN_SIGHT, arg="red fox")
-    more = front.pane("alice").get_by_text("More.")
-    more.nth(more.count() + 60).wait_for()
-    assert front.page.evaluate(HIT_IN_SIGHT, "red fox")
+    front.execute("go_on.set()")
+    expect(front.pane("alice")).to_contain_text("The end.")
+    front.page.wait_for_function(HIT_IN_SIGHT, arg="red fox")
+    front.execute("stop.set()")

@@ -41,31 +41,34 @@ export interface Matches {
   hits: Hit[];
 }
 
-const BETWEEN_PAUSES = 100;
+/** Work is counted in characters read. A slice takes about one frame, and is enough for most runs. */
+const SLICE = 3_000_000;
+const EACH_ENTRY = 100;
 
 export class Matcher {
   readonly #pattern: RegExp;
   readonly #transcripts: Transcripts;
   readonly #known = new WeakMap<Said, Find | null>();
+  #work = 0;
 
   constructor(phrase: string, transcripts: Transcripts) {
     this.#pattern = patternOf(phrase);
     this.#transcripts = transcripts;
   }
 
-  /** Goes over the run as of an index in the log, and yields wherever it may be paused. */
+  /** Goes over the run as of an index in the log, and yields after each slice of work. */
   *scan(agent: string | null, position: number | null): Generator<void, Matches> {
     const matches: Matches = { pattern: this.#pattern, messages: [], hits: [] };
     const [messages, rows] = [this.#transcripts.messages.peek(), [...this.#transcripts.rows()]];
-    let read = 0;
+    this.#work = 0;
     for (const message of messages) {
-      if (++read % BETWEEN_PAUSES === 0) yield;
+      if (this.#sliceIsFull()) yield;
       if (message.at > (position ?? Infinity)) break;
       if (involves(message, agent) && this.#findIn(message)) matches.messages.push(message);
     }
     const listed = new Set<Said>();
     for (const row of rows) {
-      if (++read % BETWEEN_PAUSES === 0) yield;
+      if (this.#sliceIsFull()) yield;
       const item = versionAt(row, position);
       if (!item || (agent !== null && item.agent !== agent)) continue;
       const said =
@@ -79,13 +82,22 @@ export class Matcher {
     return matches;
   }
 
+  #sliceIsFull(): boolean {
+    const full = this.#work >= SLICE;
+    this.#work = (full ? 0 : this.#work) + EACH_ENTRY;
+    return full;
+  }
+
   #findIn(said: Said): Find | null {
     let find = this.#known.get(said);
     if (find !== undefined) return find;
     find = null;
     for (const field of FIELDS) {
-      const text = said[field] && formWith(this.#pattern, said[field]);
-      if (text) find ??= { field, text };
+      const written = said[field];
+      if (!written || find) continue;
+      this.#work += written.length;
+      const text = formWith(this.#pattern, written);
+      if (text) find = { field, text };
     }
     this.#known.set(said, find);
     return find;
