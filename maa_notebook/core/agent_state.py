@@ -25,12 +25,12 @@ class OpenCall:
     asking: int | None = None  # the pending confirmation
     answer: ev.ConfirmationAnswered | None = None
     started: bool = False
-    edited: bool = False  # A person has changed its arguments, so no rule may run the model's own.
+    by_hand: bool = False  # A person has changed it, so no rule may run it as the model wrote it.
 
     def reopened(self) -> "OpenCall":
         """A no still holds in a fork or after a load. A yes must be given again."""
         denial = self.answer if self.answer and not self.answer.allowed else None
-        return OpenCall(self.call, answer=denial, edited=self.edited)
+        return OpenCall(self.call, answer=denial, by_hand=self.by_hand)
 
 
 @dataclass(slots=True)
@@ -167,7 +167,7 @@ class AgentState:
                 self.calls[event.call].asking, self.calls[event.call].answer = event.id, None
             case ev.ConfirmationAnswered():
                 pending = self.calls[event.call]
-                pending.asking, pending.answer, pending.edited = None, event, event.arguments is not None
+                pending.asking, pending.answer, pending.by_hand = None, event, event.arguments is not None
             case ev.ModelCallFailed():
                 self.running, self.error, self.overflow = None, event.error, event.overflow
                 self._end_failed_ask()

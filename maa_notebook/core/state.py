@@ -1,5 +1,6 @@
 """The fold of the whole log. Nothing else changes an environment's state."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -9,7 +10,7 @@ from .agent_state import AgentState
 from .costs import Prices
 from .limits import Limits
 from .messages import Message
-from .names import unknown_name
+from .names import EVERYONE, unknown_name
 from .replies import Usage
 from .step_queue import Lane, StepQueue
 
@@ -118,8 +119,15 @@ class State:
                 self.settings = msgspec.convert(
                     {**msgspec.structs.asdict(self.settings), **event.changes}, Settings
                 )
+                if event.changes.get("tool_confirmation") == "allow":
+                    self._keep_for_a_person(self.confirmations.values())
             case ev.PermissionChanged() if event.value:
                 self.permissions[event.agent, event.tool] = event.value
+                self._keep_for_a_person(
+                    asked
+                    for asked in self.confirmations.values()
+                    if asked.tool == event.tool and event.agent in (asked.agent, EVERYONE)
+                )
             case ev.PermissionChanged():
                 self.permissions.pop((event.agent, event.tool), None)
             case ev.BreakpointSet():
@@ -152,6 +160,11 @@ class State:
                 self.tool_names.update(event.changes.get("tools", ()))
         agent.apply(event)
         self._place(agent)
+
+    def _keep_for_a_person(self, questions: Iterable[ev.ConfirmationAsked]) -> None:
+        """A new rule answers these at once, which lifts the mark, unless a person is changing the card."""
+        for asked in questions:
+            self.agents[asked.agent].calls[asked.call].by_hand = True
 
     def _deliver(self, event: ev.MessageSent) -> None:
         message = event.message

@@ -1,8 +1,9 @@
 """An agent that a model drives."""
 
+import copy
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from ..core import events as ev
 from ..core.errors import StateError, UsageError
@@ -13,10 +14,10 @@ from ..core.spelling import spelled
 from . import waiting
 from .blocking import twin
 from .live_list import LiveList
-from .participant import Participant, hook_name
+from .participant import Participant, around, hook_name
 from .seat import BeforeCall, Binding, about_tools, output_of
 from .tools import toolbox
-from .traits import trait
+from .traits import Observable, trait
 
 if TYPE_CHECKING:
     from .output import Output
@@ -122,6 +123,24 @@ class Agent(Participant):
         with suppress(UsageError):  # The type may have changed since.
             return None if text is None or wanted is None else wanted.parse(text)
         return None
+
+    def __copy__(self) -> Self:
+        """Return an agent in no environment, with the same set-up, history and unread mail."""
+        with self._seat.log:
+            if self._seat.state.running:
+                raise StateError(f"{self.name} is in a step. Copy it afterwards, or use env.fork().")
+            other = around(type(self), copy.copy(self._seat))
+            other._seat.move_to(None, self.name, self.inbox)
+        added_by_a_subclass = vars(self).keys() - vars(other).keys() - vars(Observable).keys()
+        vars(other).update({name: vars(self)[name] for name in added_by_a_subclass})
+        return other
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """As `copy.copy`, with a subclass's public attributes copied too. Model and tools stay shared."""
+        other = self.__copy__()
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        vars(other).update(copy.deepcopy(public, memo))
+        return other
 
     def retry(self) -> None:
         """Repeat a failed or interrupted call, or call the model again on a history that ends unanswered."""

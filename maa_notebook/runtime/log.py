@@ -20,8 +20,8 @@ Listener = Callable[[Any], object]
 Unsubscribe = Callable[[], None]
 
 CANNOT_COPY = (
-    "An environment and its agents cannot be copied or pickled. Use env.fork() for an independent copy, or "
-    "env.save(path) and MultiAgentEnvironment.load(path). For a second agent, call Agent(...) again."
+    "This is part of a live run, and cannot be copied or pickled. Use env.fork() for an independent copy, "
+    "or env.save(path) and MultiAgentEnvironment.load(path)."
 )
 
 

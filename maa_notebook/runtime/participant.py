@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core import events as ev
 from ..core.agent_state import Status
@@ -21,6 +21,8 @@ from .script_loop import ScriptLoop
 from .seat import BeforeCall, Binding, Seat
 from .tools import name_of
 from .traits import Observable, trait
+
+P = TypeVar("P", bound="Participant")
 
 
 @spelled
@@ -164,7 +166,7 @@ class Participant(Observable):
         return html_table(f"{agent.name}: {self.status}", [row for row in rows if row[1]])
 
 
-def around(kind: type[Participant], seat: Seat) -> Participant:
+def around(kind: type[P], seat: Seat) -> P:
     """Return the object for an agent that is in a log already."""
     agent = kind.__new__(kind)
     agent._occupy(seat)

@@ -63,7 +63,7 @@ class ToolsStep:
         decision, why = verdict(self._run.log.state, self._name, name, guarded)
         if pending.answer is not None:
             return (decision, why) if pending.answer.allowed else ("deny", pending.answer.reason)
-        return ("ask" if decision == "allow" and pending.edited else decision), why
+        return ("ask" if decision == "allow" and pending.by_hand else decision), why
 
     def _ask_if_needed(self, pending: OpenCall) -> None:
         call = pending.call
@@ -74,7 +74,7 @@ class ToolsStep:
             except BaseException as error:
                 raise_unless_failure(error)
                 return  # Nobody need confirm a call that cannot run. Its turn will say why.
-            self._desk.ask(self._run, call, tool, arguments, by_hand=pending.edited)
+            self._desk.ask(self._run, call, tool, arguments, by_hand=pending.by_hand)
 
     def _bind(self, pending: OpenCall) -> tuple[Tool, list[Any], dict[str, Any]]:
         call = pending.call

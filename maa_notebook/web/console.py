@@ -12,6 +12,7 @@ from ..core.errors import DefinitionError, StateError, UsageError
 from ..core.events import Policy
 from ..core.names import checked_strings
 from ..core.spelling import Strict, spelled
+from ..runs.reopening import was_loaded
 from ..runtime import cells
 from ..runtime.blocking import block_on, twin
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
@@ -40,7 +41,7 @@ class MultiAgentWeb(Strict):
         port: 0 picks a free one.
         token: what every client must present. The default is random.
         allowed_hosts: more names under which the console is reached, such as a proxy's.
-        tool_confirmation: if given, set on `env`, unless its policy is "deny".
+        tool_confirmation: if given, set on `env`, unless it was loaded with the policy "deny".
         confirm_timeout: if given, set on `env`.
     """
 
@@ -68,9 +69,9 @@ class MultiAgentWeb(Strict):
         # The policy comes last, so that an error cannot leave tools allowed.
         if not isinstance(confirm_timeout, _Unset):
             env.confirm_timeout = confirm_timeout
-        if env.tool_confirmation == "deny" and tool_confirmation in ("ask", "allow"):
+        if tool_confirmation in ("ask", "allow") and _denies_by_its_log(env):
             warnings.warn(
-                f"This run denies every tool that needs confirmation, and a console does not lift that. "
+                f"This run's log denies every tool that needs confirmation, and a console does not lift that. "
                 f"To lift it, set env.tool_confirmation = {tool_confirmation!r}.",
                 stacklevel=3,
             )
@@ -184,6 +185,11 @@ class MultiAgentWeb(Strict):
     def __repr__(self) -> str:
         where = "stopped" if self._server is None else f"at {self.base_url}; open() shows the page"
         return f"<MultiAgentWeb of {self._env.name!r}, {where}>"
+
+
+def _denies_by_its_log(env: MultiAgentEnvironment) -> bool:
+    """A script that starts again passes its options again, over what a person chose on the page since."""
+    return env.tool_confirmation == "deny" and was_loaded(env.events)
 
 
 def _open_in_browser(url: str) -> bool:

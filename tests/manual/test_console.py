@@ -50,14 +50,15 @@ async def test_the_console_serves_from_a_script_and_a_notebook_and_after_a_kill(
         await page.run(FREE_PORT)
         assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?ticket=\S+", await opened.get())
 
-        survivor = page.take(FREE_PORT)
-        async with script(survivor):
+        survivor = page.take({"MultiAgentWeb(env,": "MultiAgentWeb(env, port=0,"})
+        async with script(survivor) as (_, first_url):
             await endpoint.received(1)
         async with (
             script(survivor) as (_, url),
             aiohttp.ClientSession() as http,
             http.ws_connect(url.replace("/?", "/ws?")) as socket,
         ):
+            assert url.split("?")[1] == first_url.split("?")[1]
             await socket.receive_json()
             endpoint.release()
             while (await socket.receive_json())["type"] != "turn_end":

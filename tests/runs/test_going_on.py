@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from maa_notebook import Agent, MaaError, MultiAgentEnvironment, MultiAgentWeb, ScriptedLLM, tool
+from maa_notebook.runtime.confirmations import CardDraft
+from maa_notebook.runtime.environment import scheduler_of
 from tests.support.team import add, agent, batch, calls, logged, mails, publisher, room, said
 
 load = MultiAgentEnvironment.load
@@ -198,6 +200,18 @@ def test_no_rule_overrides_what_a_person_answered_within_a_batch(path, answer, h
     env.settle_sync()
     assert published == ["A"]
     assert ("Not B." if answer == "deny" else "nobody is watching") in said(env.agents["a"], "tool")[1]
+
+
+def test_a_card_that_outwaited_an_always_allow_is_asked_about_again(path):
+    published = []
+    replies = [batch(calls("publish", title="A"), calls("publish", title="B")), "end"]
+    env = stepped(room(agent("a", replies, tools=[publisher(published)]), log=path), 2)
+    desk = scheduler_of(env).desk
+    desk.revise(desk.cards[1], CardDraft(edits={"title": "C"}))
+    env.confirmations[0].allow(remember=True)
+    env.settle_sync()
+    env.fork().settle_sync()
+    assert published == ["A"]
 
 
 def test_loading_a_permission_file_removes_no_deny(path, tmp_path):

@@ -247,5 +247,5 @@ async def test_a_recording_in_which_a_lone_agent_was_offered_send_message_still_
         recording = lone()
         recording.predict("go")
         await recording.settle()
-    assert "send_message" in str(logged(recording, "request_sent"))
+    assert "send_message" in str(recording.events)
     assert (await recording.replay(into=lone())).agents["alice"].last_text == "ok"

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from maa_notebook import AgentOrchestrator, BaseAgent, Limits, MaaError, ScriptedLLM
+from maa_notebook import Agent, AgentOrchestrator, BaseAgent, Limits, MaaError, ScriptedLLM
 from tests.support.team import Gate, add, agent, calls, logged, room, upcoming
 
 
@@ -131,17 +131,39 @@ async def test_settle_does_not_call_a_stopped_run_idle():
 
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickle.dumps])
-async def test_a_copy_is_refused_by_naming_fork_and_save_and_harms_nothing(duplicate):
+async def test_a_copy_is_refused_by_naming_fork_and_harms_nothing(duplicate):
     gate = Gate()
     alice = agent("alice", [calls("wait"), "done"], tools=[gate.wait])
     env = room(alice)
     env.predict("go")
     await gate.entered.wait()
-    for thing in (env, alice, agent("template"), BaseAgent("coded")):
-        with pytest.raises(MaaError, match=r"env\.fork\(\).*env\.save\(path\)"):
+    for thing in (env, alice, BaseAgent("coded")):
+        with pytest.raises(MaaError, match=r"env\.fork\(\)"):
             duplicate(thing)
     gate.opened.set()
     assert ((await env.settle()).reason, alice.last_text) == ("idle", "done")
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_of_an_agent_at_rest_is_its_own_and_can_join(duplicate):
+    class Noted(Agent):
+        pass
+
+    alice, changes = Noted(ScriptedLLM(lambda _: "ok"), "alice", "old", [add]), []
+    alice.notes = ["n"]
+    env = room(alice)
+    alice.observe(changes.append, "system_prompt")
+    env.predict("go")
+    env.settle_sync()
+    other, events = duplicate(alice), env.events
+    other.system_prompt = "new"
+    assert (alice.system_prompt, changes, env.events) == ("old", [], events)
+    assert (other.messages, other.tools, other.notes) == (alice.messages, [add], ["n"])
+    assert (other.notes is alice.notes) == (duplicate is copy.copy)
+    env.add_agent(other, "bob")
+    env.predict("more", "bob")
+    env.settle_sync()
+    assert (len(alice.messages), len(other.messages)) == (2, 4)
 
 
 def test_what_is_only_data_is_copied_and_pickled():

@@ -53,6 +53,7 @@ def test_any_table_comes_back_the_same(rules):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_windows_saved_again_reads_the_same(env, file, encoding):
     file.write_text('\n{\n"小明": {"publish": "allow"}\n}\n\n', encoding, newline="\r\n")
+    env.permissions.clear()
     env.permissions.load(file)
     assert dict(env.permissions) == {("小明", "publish"): "allow"}
 
