@@ -106,7 +106,7 @@ class Conversation:
 
 def is_inconclusive(result: str) -> bool:
     """Whether this is the result of a call that was cut short, and so may have taken effect."""
-    return result.startswith("The call ") and not result.startswith("The call was denied")
+    return result.startswith("The call ") and "did not run" not in result
 
 
 Script = Callable[[Conversation], str | Json]
