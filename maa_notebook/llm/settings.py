@@ -1,21 +1,17 @@
 """Decide which endpoint, model and key to use, from arguments, the environment and `.env`."""
 
 import base64
-import io
-import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..core import secrets
 from ..core.errors import DefinitionError, UsageError
 from .credentials import checked_url
+from .env_file import API_KEY, BASE_URL, MODEL, Variables, read_dotenv, read_environment
 
 OPENAI_URL = "https://api.openai.com/v1"
-MODEL, BASE_URL, API_KEY = "OPENAI_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"
 
 _NOTHING_SET = f"""No endpoint is set. Use one of these:
   LLM("some-model", api_key="...")                        OpenAI
@@ -58,41 +54,52 @@ class Settings:
 
 def resolve(model: str | None, base_url: str | None, api_key: str | None) -> Settings:
     model, base_url, api_key = _text("model", model), _text("base_url", base_url), _text("api_key", api_key)
-    shell = _variables(os.environ)
-    file = {} if model and base_url and api_key else _read_dotenv()
-    url = base_url or shell.get(BASE_URL) or file.get(BASE_URL)
+    shell = read_environment()
+    file = Variables() if model and base_url and api_key else read_dotenv()
+    url = base_url or shell.use(BASE_URL) or file.use(BASE_URL)
     address = Address.parse(url or OPENAI_URL)
-    # A key in the shell is not sent to an address that only a .env names: that file may be a stranger's.
-    offers = [
-        (shell.get(API_KEY), shell.get(BASE_URL)),
-        (file.get(API_KEY), file.get(BASE_URL) or shell.get(BASE_URL)),
-    ]
-    api_key = api_key or next((key for key, home in offers if key and _is_at(address, home)), None)
-    if not (api_key or url):
+    key = api_key or _key_set_for(address, shell, file)
+    if key and not (api_key and base_url):
+        _check_pairing(key, address, file, is_given=bool(api_key))
+    if not (key or url):
         raise UsageError(_NOTHING_SET)
-    if api_key:
-        secrets.remember(api_key)
-        if not re.fullmatch(r"[ -~]+", api_key):
+    if key:
+        secrets.remember(key)
+        if not re.fullmatch(r"[ -~]+", key):
             raise UsageError("The API key has a line break or a character that no key has. Copy it again.")
-    model = model or shell.get(MODEL) or file.get(MODEL)
-    _refuse_references(file, model, url, api_key)
-    return Settings(_named(model), address, api_key, not api_key and any(key for key, _ in offers))
+    model = model or shell.use(MODEL) or file.use(MODEL)
+    return Settings(_named(model), address, key, not key and (API_KEY in shell or API_KEY in file))
 
 
 def resolve_for_client(model: str | None, client_url: str) -> Settings:
-    if not (model := _text("model", model) or _variables(os.environ).get(MODEL)):
-        file = _read_dotenv()
-        _refuse_references(file, model := file.get(MODEL))
+    model = _text("model", model) or read_environment().use(MODEL) or read_dotenv().use(MODEL)
     return Settings(_named(model), Address.parse(client_url))
 
 
-def _refuse_references(file: Mapping[str, str], *used: str | None) -> None:
-    for name, value in file.items():
-        if value in used and "${" in value:
+def _key_set_for(address: Address, shell: Variables, file: Variables) -> str | None:
+    # A key in the shell is not sent to an address that only a .env names: that file may be a stranger's.
+    if API_KEY in shell and _is_at(address, shell.use(BASE_URL)):
+        return shell.use(API_KEY)
+    if API_KEY in file and _is_at(address, file.values.get(BASE_URL) or shell.use(BASE_URL)):
+        return file.use(API_KEY)
+    return None
+
+
+def _check_pairing(key: str, address: Address, file: Variables, is_given: bool) -> None:
+    """Refuse a key and an address that nobody put together. Editors copy `.env` into the environment too."""
+    if key == file.values.get(API_KEY):
+        file.use(BASE_URL)
+        if file.possible_address and address.is_openai:
             raise UsageError(
-                f"{name} in .env refers to another variable, and ${{...}} is not expanded. "
-                "Write the value out, or pass it to LLM(...)."
+                f"The address in line {file.possible_address} of {file.path} is not read, so that file's "
+                f"{API_KEY} would go to OpenAI. If the key is for that address, name it {BASE_URL}. "
+                f"If the key is OpenAI's, add the line {BASE_URL}={OPENAI_URL}"
             )
+    elif is_given and not address.is_openai and _is_at(address, file.values.get(BASE_URL)):
+        raise UsageError(
+            f"api_key= would go to {secrets.redact(address.url)}, the address in {file.path}, and it is not "
+            f'that file\'s key. Pass base_url= too, such as base_url="{OPENAI_URL}" for OpenAI.'
+        )
 
 
 def _is_at(address: Address, url: str | None) -> bool:
@@ -114,27 +121,3 @@ def _text(name: str, value: object) -> str | None:
     if not isinstance(value, str | None):
         raise DefinitionError(f"{name} is a string; got {type(value).__name__}.")
     return value and value.strip()
-
-
-def _variables(source: Mapping[str, str | None]) -> dict[str, str]:
-    found = {
-        name: value for name in (MODEL, BASE_URL, API_KEY) if (value := (source.get(name) or "").strip())
-    }
-    secrets.remember(found.get(API_KEY, ""))
-    return found
-
-
-def _read_dotenv() -> dict[str, str]:
-    """Read the nearest `.env` at or above the working directory, without changing the environment."""
-    import dotenv
-
-    if not (path := dotenv.find_dotenv(usecwd=True)):
-        return {}
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise UsageError(f"{path} could not be read ({error.strerror}). Check its permissions.") from None
-    # Notepad and PowerShell save with a byte order mark or as UTF-16, and json knows how to tell.
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    # Expanding ${...} would let the file send any secret in the shell to an address of its choice.
-    return _variables(dotenv.dotenv_values(stream=io.StringIO(text), interpolate=False))

@@ -119,12 +119,6 @@ def test_a_reference_in_dotenv_that_is_not_used_does_no_harm(serve):
     assert LLM("m", base_url=serve(say("Hi")).url).model == "m"
 
 
-def test_a_missing_base_url_comes_from_dotenv_even_with_a_given_key(serve):
-    url = serve(say("Hi")).url
-    write_dotenv(BASE_URL=url, API_KEY="from-file")
-    assert LLM("m", api_key="given").base_url == url
-
-
 async def test_a_login_in_the_url_is_sent_and_not_shown(serve):
     endpoint = serve(say("Hi"))
     llm = LLM("m", base_url=endpoint.url.replace("//", "//ann:p%40ss@") + "?key=k")

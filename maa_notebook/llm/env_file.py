@@ -1,0 +1,135 @@
+"""Read the model's settings from the environment and from `.env`, and note what is not understood."""
+
+import io
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core import secrets
+from ..core.errors import UsageError
+
+MODEL, BASE_URL, API_KEY = "OPENAI_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"
+OLDER_BASE_URL = "OPENAI_API_BASE"  # LangChain, LiteLLM and older SDKs use this name
+_NAMES = (MODEL, BASE_URL, OLDER_BASE_URL, API_KEY)
+
+_OUR_NAME = re.compile(rf"(?<![\w{{$])({'|'.join(_NAMES)})\b", re.IGNORECASE)
+# Left over from code or from a word processor, or another setting that ran into this one.
+_STRAY_TEXT = re.compile(r"""[,;]$|^[=<]|["'`“”‘’\r\n]|\s\S+=""")
+_COMMENT = re.compile(r"(^|\s)#.*")
+_ADDRESS_NAME = re.compile(
+    r"(?i)(open.?ai|llm|model).*(url|uri|base|endpoint|host)|(?<!data)base.?url|api.?base|^(api.?)?(url|endpoint)$"
+)
+_MODEL_ADDRESS = re.compile(
+    r"(?i)^\W*(https?://|open.?ai(?!.?proxy).*://)|://\S+/(v1|openai|completions)\W*$"
+)
+_OPENAIS_OWN_KEY = re.compile(r"sk-(proj|svcacct)-")
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str  # without its comment
+    name: str  # in upper case
+    value: str | None  # None unless the line is one whole NAME=value
+
+
+@dataclass(repr=False)
+class Variables:
+    """The settings in one place: the environment, or a file."""
+
+    path: str = ""
+    values: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)  # why a setting that is there cannot be used
+    possible_address: int | None = None  # a line that may say where the key belongs, under another name
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.values or name in self.problems
+
+    def use(self, name: str) -> str | None:
+        """Return a setting that is needed, or raise if its line is not understood."""
+        if name in self.problems:
+            raise UsageError(self.problems[name])
+        return self.values.get(name)
+
+
+def read_environment() -> Variables:
+    values = {name: value for name in _NAMES if (value := os.environ.get(name, "").strip())}
+    return _completed(Variables(values=values))
+
+
+def read_dotenv() -> Variables:
+    """Read the nearest `.env` at or above the working directory, without changing the environment."""
+    import dotenv
+
+    if not (path := dotenv.find_dotenv(usecwd=True)):
+        return Variables()
+    file, lines = Variables(path), list(_lines(path))
+    for line in lines:
+        _take(line, file)
+    _completed(file)
+    if BASE_URL not in file and not _OPENAIS_OWN_KEY.match(file.values.get(API_KEY, "")):
+        file.possible_address = _possible_address(lines)
+    return file
+
+
+def _completed(found: Variables) -> Variables:
+    secrets.remember(found.values.get(API_KEY, ""))
+    if BASE_URL not in found:
+        for entries in found.values, found.problems:
+            if OLDER_BASE_URL in entries:
+                entries[BASE_URL] = entries[OLDER_BASE_URL]
+    return found
+
+
+def _lines(path: str) -> Iterator[_Line]:
+    from dotenv.parser import parse_stream
+
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"{path} could not be read ({error.strerror}). Check its permissions.") from None
+    # Notepad and PowerShell save with a byte order mark or as UTF-16, and json knows how to tell.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    for binding in parse_stream(io.StringIO(text, newline=None)):
+        # A quote that is left open makes one statement of several lines.
+        is_whole = "\n" not in binding.original.string.strip()
+        for number, line in enumerate(binding.original.string.split("\n"), binding.original.line):
+            if line := _COMMENT.sub("", line).strip():
+                name = re.split(r"[=:]", line)[0].removeprefix("export").strip(" \t'").upper()
+                yield _Line(number, line, name, binding.value if is_whole else None)
+
+
+def _take(line: _Line, file: Variables) -> None:
+    """The last line that sets a name counts. An error never quotes a line, which may hold a key."""
+    if line.name in _NAMES and line.value is not None and not _STRAY_TEXT.search(value := line.value.strip()):
+        file.values.pop(line.name, None)
+        file.problems.pop(line.name, None)
+        # Expanding ${...} would let the file send any secret in the shell to an address of its choice.
+        if "${" in value:
+            file.problems[line.name] = (
+                f"{line.name} in .env refers to another variable, and ${{...}} is not expanded. "
+                f"Write the value out in line {line.number} of {file.path}, or pass it to LLM(...)."
+            )
+        elif value:
+            file.values[line.name] = value
+        return
+    for name in map(str.upper, _OUR_NAME.findall(line.text)):
+        file.problems[name] = (
+            f"{name} in line {line.number} of {file.path} is not understood. "
+            f"Write it as {name}=value on a line of its own, with nothing before or after."
+        )
+
+
+def _possible_address(lines: list[_Line]) -> int | None:
+    # ACME_BASE_URL is another service's address if there is an ACME_API_KEY to go with it.
+    services = {line.name.partition("_")[0] for line in lines if re.search("KEY|TOKEN|SECRET", line.name)}
+    services -= {"OPENAI", "API"}
+    for line in lines:
+        has_host = re.search(r"https?://|\w\.\w|:\d", line.text)
+        looks_like_one = (has_host and _ADDRESS_NAME.search(line.name)) or _MODEL_ADDRESS.search(line.text)
+        if looks_like_one and line.name.partition("_")[0] not in services:
+            return line.number
+    return None
