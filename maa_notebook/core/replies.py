@@ -9,15 +9,20 @@ from .frozen import Json
 
 ChunkKind = Literal["text", "reasoning", "calling", "output"]
 Finish = Literal["stop", "length", "content_filter"]
+LeftOut = Literal["tools", "images"]
 
 # The key under which an assistant message in a history keeps its `Reply.reasoning_state`.
 REASONING_STATE = "reasoning_state"
+# The built-in tool, which a model that takes no tools can do without.
+SEND_MESSAGE = "send_message"
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     estimated: bool = False  # the endpoint reported no count, so this one comes from text length
+    cached_tokens: int = 0  # among the prompt's
+    reasoning_tokens: int = 0  # among the completion's
 
     @property
     def total_tokens(self) -> int:
@@ -28,6 +33,8 @@ class Usage(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
             self.estimated or other.estimated,
+            self.cached_tokens + other.cached_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
         )
 
 
@@ -45,6 +52,9 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     usage: Usage = Usage()
     # What the model that wrote this reply wants back in later requests. Only `Model.body` reads it.
     reasoning_state: Json | None = None
+    model: str = ""  # as the endpoint names the one that answered, often with a date or a version
+    logprobs: tuple[Json, ...] = ()  # the endpoint's entry for each token, if the request asked for them
+    left_out: tuple[LeftOut, ...] = ()  # of the request, because the endpoint had refused them
 
 
 class Progress(Protocol):

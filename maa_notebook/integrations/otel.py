@@ -183,9 +183,9 @@ class _Spans:
         elif call.event in self._steps:
             span = self._steps.pop(call.event)
             del self._generating[call.agent]
-            if call.status == "done":
+            if call.finish:
                 span.set_attributes(self._response(call))
-            else:
+            if call.status != "done":
                 self._fail(span, call.status, call.error)
             span.end(self._time)
         return None
@@ -245,9 +245,15 @@ class _Spans:
         reply = call.reply
         finish = "tool_call" if reply.calls and reply.finish == "stop" else reply.finish
         attributes: Json = {"gen_ai.response.finish_reasons": [finish]}
+        if reply.model:
+            attributes["gen_ai.response.model"] = reply.model
         if not reply.usage.estimated:  # A guess would pass for a billed count.
             attributes["gen_ai.usage.input_tokens"] = reply.usage.prompt_tokens
             attributes["gen_ai.usage.output_tokens"] = reply.usage.completion_tokens
+        if reply.usage.cached_tokens:
+            attributes["gen_ai.usage.cache_read.input_tokens"] = reply.usage.cached_tokens
+        if reply.usage.reasoning_tokens:
+            attributes["gen_ai.usage.reasoning.output_tokens"] = reply.usage.reasoning_tokens
         if call.first_chunk_seconds is not None:
             attributes["gen_ai.response.time_to_first_chunk"] = call.first_chunk_seconds
         if self._content:

@@ -2,13 +2,20 @@
 
 from ..core.errors import ContextOverflow, ModelError
 from ..core.secrets import redact
+from .env_file import API_KEY, BASE_URL
 from .failures import Cause, Failure
-from .settings import API_KEY, BASE_URL, Settings
+from .quirks import Quirk
+from .settings import Settings
 
 
 def model_error(failure: Failure, settings: Settings, attempts: int) -> ModelError:
-    if failure.cause is Cause.OVERFLOW:
+    if failure.cause in (Cause.OVERFLOW, Cause.CROWDED):
         return ContextOverflow(f"The conversation is longer than the context of {settings.model}. {failure}")
+    if failure.cause is Cause.OVER_ALLOWANCE:
+        return ContextOverflow(
+            f"This request is larger than the account's whole rate limit, so waiting cannot help. {failure} "
+            "A lower LLM(max_tokens=...) may count for less."
+        )
     tried = f" Tried {attempts} times." if attempts > 1 else ""
     return ModelError(redact(f"{failure}{tried} {_next_step(failure, settings)}".rstrip()))
 
@@ -27,6 +34,10 @@ def _next_step(failure: Failure, settings: Settings) -> str:
             return "Check the account's credit and billing, then retry."
         case Cause.UNREACHABLE:
             return f"Check that the server is running and that base_url is right: {url}"
+        case Cause.POLICY:
+            return "The provider blocks this content. Edit agent.messages or the prompt, then retry."
+        case Cause.REFUSED | Cause.NOT_FOUND if Quirk.NO_TOOLS.explains(failure):
+            return "Use a model and a server that can call tools, or remove this agent's tools."
         case Cause.NOT_FOUND:
             return (
                 f"Check the model's name ({settings.model}) and base_url ({url}), which usually ends in /v1."
@@ -35,9 +46,9 @@ def _next_step(failure: Failure, settings: Settings) -> str:
             return 'Pass LLM(api="responses") for tools with reasoning, or LLM(reasoning_effort="none").'
         case Cause.REFUSED:
             return "Check the LLM's parameters; agent.preview() shows the request."
-        case Cause.BUSY | Cause.PASSING if failure.asked_delay:
+        case Cause.BUSY | Cause.RATE_LIMIT | Cause.PASSING if failure.asked_delay:
             return f"The endpoint asks for a wait of {failure.asked_delay:,.0f} seconds. Retry after that."
-        case Cause.BUSY:
+        case Cause.BUSY | Cause.RATE_LIMIT:
             return "Retry later, or lower Limits(concurrency=...)."
         case Cause.PASSING:
             return "Retry in a moment."

@@ -8,14 +8,17 @@ from typing import Any, ClassVar, Generic
 
 import msgspec
 
-from ..core.frozen import Json
+from ..core.frozen import Json, for_log
 from ..core.replies import ChunkKind, Finish, Progress, Reply, ToolCall, Usage
+from ..core.secrets import loggable, redact
 from .failures import Cause, Failure, reported
 from .framing import Event, EventReader
+from .usage import read_usage
 
 LONGEST_REPLY = 4_000_000  # characters of text, reasoning and tool calls together
 MOST_CALLS = 1_000
 DEEPEST_STATE = 50  # levels of nesting in what is kept for replay; logging it recurses
+LONGEST_MODEL_NAME = 500
 CHARACTERS_PER_TOKEN = 4
 # In an estimate, an image counts as a thousand tokens, whatever the length of its base64.
 _IMAGE, _IMAGE_STAND_IN = re.compile(rb"data:image/\w+;base64,[\w+/=]+"), b"." * 4000
@@ -49,6 +52,7 @@ class Assembly(ABC, Generic[Event]):
 
     def __init__(self, progress: Progress, request: Json) -> None:
         self.finish: Finish | None = None
+        self.from_ollama = False
         self._progress = progress
         self._request = request
         self._reader: EventReader[Event] = EventReader(self.decoder)
@@ -56,6 +60,8 @@ class Assembly(ABC, Generic[Event]):
         self._reasoning: list[str] = []
         self._calls: list[OpenCall] = []
         self._usage: Usage | None = None
+        self._model: Any = None
+        self._logprobs: list[Json] = []
         self._size = 0
 
     @property
@@ -75,10 +81,8 @@ class Assembly(ABC, Generic[Event]):
         no_arguments = "{}" if finish == "stop" else ""
         calls = [call.finished(no_arguments) for call in self._calls]
         state = self._reasoning_state() if author else None
-        if _deeper_than(DEEPEST_STATE, state):
-            raise Failure(
-                Cause.PASSING, "The endpoint sent reasoning data that is nested too deeply to keep."
-            )
+        if _deeper_than(DEEPEST_STATE, [state, self._logprobs]):
+            raise Failure(Cause.PASSING, "The endpoint sent data that is nested too deeply to keep.")
         return Reply(
             mend("".join(self._text)),
             mend("".join(self._reasoning)),
@@ -87,6 +91,8 @@ class Assembly(ABC, Generic[Event]):
             self._usage
             or Usage(_tokens(len(_IMAGE.sub(_IMAGE_STAND_IN, request))), _tokens(self._size), estimated=True),
             {"author": author, **state} if state else None,
+            loggable(self._model[:LONGEST_MODEL_NAME]) if isinstance(self._model, str) else "",
+            self._loggable_logprobs(),
         )
 
     @abstractmethod
@@ -152,10 +158,19 @@ class Assembly(ABC, Generic[Event]):
                 arguments = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
             self._add("calling", call.fragments, arguments)
 
-    def _set_usage(self, prompt_tokens: object, completion_tokens: object) -> None:
-        # Zeros are what some servers send when they do not count.
-        if isinstance(prompt_tokens, int) and isinstance(completion_tokens, int) and prompt_tokens > 0:
-            self._usage = Usage(prompt_tokens, max(completion_tokens, 0))
+    def _set_usage(self, reported: Json) -> None:
+        self._usage = read_usage(reported) or self._usage
+
+    def _add_logprobs(self, entries: Any) -> None:
+        if isinstance(entries, list):
+            self._logprobs += (entry for entry in entries if isinstance(entry, dict))
+        if len(self._logprobs) > LONGEST_REPLY:
+            raise _too_long(f"{LONGEST_REPLY:,} tokens")
+
+    def _loggable_logprobs(self) -> tuple[Json, ...]:
+        # A key in the reply is spread over several tokens, where it cannot be masked.
+        spelt = "".join(str(entry.get("token")) for entry in self._logprobs)
+        return tuple(map(for_log, self._logprobs)) if redact(spelt) == spelt else ()
 
 
 def mend(text: str) -> str:

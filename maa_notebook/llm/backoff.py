@@ -2,71 +2,95 @@
 
 import asyncio
 import random
-import time
+from time import monotonic
 
 from ..core.replies import Progress
 from .failures import Cause, Failure
+from .traffic import Ticket, Traffic
 
 FIRST_DELAY = 1.0  # seconds; it doubles with each retry, and jitter takes off up to half
 RETRY_WINDOW = 30.0
-LONGEST_ASKED_DELAY = 900.0
+# In multiples of the first delay. Together they outlast an allowance that comes back each minute.
+RATE_LIMIT_DELAYS = (1, 4, 16, 40)
+LONGEST_WAIT = 900.0  # that a server may ask for, and that one call may go on being refused
 UNREACHABLE_RETRIES = 1  # a wrong address should not take long to report
 
 # Its own generator, so that a retry does not disturb a researcher's seeded one.
 _jitter = random.Random()
 
 
-class Health:
-    """What the agents that share an endpoint know about it: whether it ever worked, and when it is busy."""
-
-    def __init__(self) -> None:
-        self.has_answered = False
-        self.busy_until = 0.0
-        self.reason = ""
-
-    def hold_off(self, delay: float, reason: str) -> None:
-        self.busy_until = max(self.busy_until, time.monotonic() + delay)
-        self.reason = reason
-
-    async def wait_while_busy(self, progress: Progress) -> None:
-        announced = 0.0
-        while (remaining := self.busy_until - time.monotonic()) > 0:
-            # A timer can fire a moment early, which is no news.
-            if announced != self.busy_until:
-                announced = self.busy_until
-                progress.retrying(self.reason, remaining)
-            await asyncio.sleep(remaining)
-
-
 class Retries:
     """The retries left to one model call."""
 
-    def __init__(self, allowed: int, health: Health) -> None:
-        self.taken = 0
+    def __init__(self, allowed: int, traffic: Traffic, ticket: Ticket) -> None:
+        self.attempts = 1
         self._allowed = allowed
-        self._health = health
+        self._traffic, self._ticket = traffic, ticket
+        self._taken = 0  # after failures other than rate limits
+        self._waited = 0.0  # for rate limits
         self._deadline: float | None = None
 
     async def wait_after(self, failure: Failure, progress: Progress) -> bool:
-        """Wait for the next attempt, or return False if there should be none."""
-        if failure.cause not in (Cause.PASSING, Cause.BUSY, Cause.UNREACHABLE):
+        """Prepare the next attempt, or return False if there should be none."""
+        if failure.asked_delay > LONGEST_WAIT:
             return False
-        if failure.asked_delay > LONGEST_ASKED_DELAY:
+        match failure.cause:
+            case Cause.RATE_LIMIT:
+                delay = await self._after_rate_limit(failure)
+            case Cause.PASSING | Cause.BUSY | Cause.UNREACHABLE:
+                delay = self._after_bad_luck(failure)
+            case Cause.CROWDED if self._ticket.had_company and not self._ticket.alone:
+                self._ticket.alone, delay = True, 0.0
+            case _:
+                return False
+        if delay is None:
             return False
-        if failure.asked_delay:
-            self._health.hold_off(failure.asked_delay, str(failure))
-        now = time.monotonic()
-        # Time that the server asked for is outside the window.
-        self._deadline = (self._deadline or now + RETRY_WINDOW) + failure.asked_delay
-        delay = max(FIRST_DELAY * 2 ** min(self.taken, 3) * _jitter.uniform(0.5, 1), failure.asked_delay)
-        never_reached = failure.cause is Cause.UNREACHABLE and not self._health.has_answered
-        allowed = min(self._allowed, UNREACHABLE_RETRIES) if never_reached else self._allowed
-        if self.taken >= allowed or now + delay > self._deadline:
-            return False
-        self.taken += 1
-        if failure.cause is Cause.BUSY:
-            self._health.hold_off(delay, str(failure))
-        delay = max(delay, self._health.busy_until - time.monotonic())
-        progress.retrying(str(failure), delay)
+        self.attempts += 1
+        progress.retrying(str(failure), max(delay, self._traffic.held_for()))
         await asyncio.sleep(delay)
         return True
+
+    async def _after_rate_limit(self, failure: Failure) -> float | None:
+        """A refusal uses up a retry only while nobody gets through. Otherwise it is a place in a queue."""
+        traffic = self._traffic
+        traffic.count_refusal(self._ticket)
+        self._hold(failure, failure.asked_delay)
+        if not self._allowed or self._waited > LONGEST_WAIT:
+            return None
+        if (taken := traffic.holds_in_vain(self._ticket)) >= self._allowed:
+            # Requests that went out with this one may yet be refused too.
+            await asyncio.sleep(FIRST_DELAY if traffic.lets_others_through() else 0)
+            if not traffic.lets_others_through():
+                return None
+            taken = 0
+        if taken or not failure.asked_delay:
+            is_steady = traffic.has_answered or failure.is_per_minute
+            delay = FIRST_DELAY * RATE_LIMIT_DELAYS[min(taken, 3)] if is_steady else _doubled(taken)
+            self._hold(failure, delay)
+        self._waited += traffic.held_for()
+        self._deadline = None
+        # It waits in the queue, where it keeps its place.
+        return 0.0
+
+    def _after_bad_luck(self, failure: Failure) -> float | None:
+        self._hold(failure, failure.asked_delay)
+        now = monotonic()
+        # Time that the server asked for is outside the window.
+        self._deadline = (self._deadline or now + RETRY_WINDOW) + failure.asked_delay
+        delay = max(_doubled(self._taken), failure.asked_delay)
+        never_reached = failure.cause is Cause.UNREACHABLE and not self._traffic.has_answered
+        allowed = min(self._allowed, UNREACHABLE_RETRIES) if never_reached else self._allowed
+        if self._taken >= allowed or now + delay > self._deadline:
+            return None
+        self._taken += 1
+        if failure.cause is Cause.BUSY:
+            self._hold(failure, delay)
+        return delay
+
+    def _hold(self, failure: Failure, delay: float) -> None:
+        if delay > 0:
+            self._traffic.hold(self._ticket, delay, str(failure))
+
+
+def _doubled(times: int) -> float:
+    return FIRST_DELAY * (1 << min(times, 3)) * _jitter.uniform(0.5, 1)

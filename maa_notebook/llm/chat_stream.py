@@ -1,5 +1,6 @@
 """Read a streamed chat completion. Every field is optional, because some endpoint omits each of them."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,17 +8,21 @@ import msgspec
 from msgspec import Struct
 
 from ..core.frozen import Json
-from ..core.replies import Finish, Progress
+from ..core.replies import Progress
 from .assembly import Assembly, OpenCall, mend
 from .failures import Cause, Failure, reported
 from .think_tags import Piece, ThinkTags
 
-_CUT_SHORT: dict[str, Finish] = {
-    **dict.fromkeys(("length", "max_tokens", "model_length", "model_context_window_exceeded"), "length"),
-    **dict.fromkeys(("content_filter", "safety", "recitation", "sensitive", "refusal"), "content_filter"),
-    **dict.fromkeys(("prohibited_content", "blocklist", "spii"), "content_filter"),
-}
-_BROKEN_OFF = {"error", "abort", "network_error", "insufficient_system_resource", "malformed_function_call"}
+# Finish reasons, as patterns: gateways pass on each vendor's own, as in "content_filter: RECITATION".
+_FINISHED = re.compile(r"stop|stop_sequence|end_turn|eos(_token)?")
+_BROKEN_OFF = re.compile(
+    r"error|abort|cancel|fail|timeout|interrupt|incomplete|insufficient|pause|malformed|unexpected|missing"
+    r"|too_many|function_call_filter|^other$"
+)
+_FILTERED = re.compile(
+    r"filter|safety|recitation|sensitive|refusal|prohibited|block|spii|guardrail|armor|toxic|^language$"
+)
+_OUT_OF_TOKENS = re.compile(r"length|max_\w*tokens|limit|context_window|repetition")
 
 
 class Function(Struct, gc=False):
@@ -45,12 +50,15 @@ class Choice(Struct, gc=False):
     delta: Delta | None = None
     message: Delta | None = None
     finish_reason: str | None = None
+    logprobs: Any = None
     error: Any = None
 
 
 class Chunk(Struct, gc=False, omit_defaults=True):
     choices: list[Choice] | None = None
     usage: Json | None = None
+    model: Any = None
+    system_fingerprint: Any = None
     error: Any = None
     # Mistral and older vLLM put an error's fields at the top.
     message: Any = None
@@ -67,12 +75,16 @@ class ChatAssembly(Assembly[Chunk]):
         self._reasoning_fields: dict[str, list[str]] = {}
         self._details: list[Json] = []
         self._tags = ThinkTags()
+        self._reason = "stop"
 
     def _take(self, event: Chunk) -> None:
         if event.error or (not event.choices and (event.message or event.detail)):
-            raise reported(msgspec.to_builtins(msgspec.structs.replace(event, choices=None)))
+            raise reported(msgspec.to_builtins(msgspec.structs.replace(event, choices=None, model=None)))
+        if event.model:
+            self._model = event.model
         if event.usage:
-            self._set_usage(event.usage.get("prompt_tokens"), event.usage.get("completion_tokens"))
+            self._set_usage(event.usage)
+            self.from_ollama = event.system_fingerprint == "fp_ollama"
         for choice in event.choices or ():
             if choice.error:
                 raise reported(choice.error)
@@ -86,6 +98,8 @@ class ChatAssembly(Assembly[Chunk]):
                         self._take_content(content)
                 for fragment in delta.tool_calls or ():
                     self._take_fragment(fragment)
+            if isinstance(choice.logprobs, dict):
+                self._add_logprobs(choice.logprobs.get("content"))
             if choice.finish_reason:
                 self._take_finish(choice.finish_reason.lower())
 
@@ -97,10 +111,15 @@ class ChatAssembly(Assembly[Chunk]):
             self._take(body)
 
     def _take_finish(self, reason: str) -> None:
-        if reason in _BROKEN_OFF:
-            raise Failure(Cause.PASSING, f"The endpoint broke the reply off, giving the reason {reason!r}.")
-        if self.finish in (None, "stop"):
-            self.finish = _CUT_SHORT.get(reason.partition(":")[0], "stop")
+        if _BROKEN_OFF.search(reason):
+            raise _broken_off(reason)
+        # Some endpoints spell out that there is no reason yet.
+        if self.finish in (None, "stop") and reason not in ("null", "none"):
+            self._reason = reason
+            if _FILTERED.search(reason):
+                self.finish = "content_filter"
+            else:
+                self.finish = "length" if _OUT_OF_TOKENS.search(reason) else "stop"
 
     def _take_content(self, content: Any) -> None:
         if isinstance(content, str):
@@ -187,6 +206,9 @@ class ChatAssembly(Assembly[Chunk]):
     def _close(self) -> None:
         super()._close()
         self._add_pieces(self._tags.flush())
+        # Such as "tool_calls" without one, or a reason that is not known here.
+        if self.finish == "stop" and not (self._text or self._calls or _FINISHED.fullmatch(self._reason)):
+            raise _broken_off(self._reason)
 
     def _reasoning_state(self) -> Json:
         state: Json = {}
@@ -204,6 +226,10 @@ class ChatAssembly(Assembly[Chunk]):
         if any(call.extra_content for call in self._calls):
             state["extra_content"] = [call.extra_content for call in self._calls]
         return state
+
+
+def _broken_off(reason: str) -> Failure:
+    return Failure(Cause.PASSING, f"The endpoint broke the reply off, giving the reason {reason[:100]!r}.")
 
 
 def _continues(block: Json, fragment: Json) -> bool:

@@ -21,6 +21,14 @@ _BILLING = re.compile(
 )
 _BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|authentication_error|api key not valid|valid api key")
 _THROTTLED = re.compile(r"rate.?limit|throttl|too many requests|per min|resource_exhausted|please wait")
+# Qwen gives its limit on tokens a minute the code of an empty account, and only its link tells them apart.
+_PER_MINUTE = re.compile(r"per.?min|/ ?min|\b[rt]pm\b|#(token|rate)-limit|throttling\.(allocation|rate)quota")
+_OVER_THE_ALLOWANCE = re.compile(r"request too large|tokens must be reduced")
+_POLICY = re.compile(
+    r"(bio|cyber|content|usage|safety)[ _]?(management )?polic|policy.?violation|content_filter\b|moderation"
+    r"|data.?inspection.?failed|content exists risk|prohibited_content|sensitive_words|was flagged"
+)
+_POOL_IS_FULL = "context size has been exceeded"  # llama.cpp, whose requests share one context
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|context_window_exceeded"
     r"|maximum (context|prompt|model) length|reduce the length of the (messages|prompt)"
@@ -28,16 +36,30 @@ _OVERFLOW = re.compile(
     r"|context (window|length|size).{0,30}exceed|(prompt|input) (is )?too long|too many (input )?tokens"
     r"|input token count.{0,30}exceeds|exceeded model token limit|range of input length"
 )
-_REFUSED = re.compile(r"invalid_request|invalid_prompt|not_found|content_filter|content_policy")
+# What marks a request as wrong where the status does not: inside a stream, or in llama.cpp's HTTP 500.
+_REFUSED = re.compile(r'invalid_request|not_found|"code": "(invalid_|unsupported_|\w*image|\w+_mismatch)')
+_UNSUPPORTED = re.compile(r"not supported|unsupported param|requires --jinja|must alternate")
+_SECONDS_IN = {"s": 1, "秒": 1, "m": 60, "分": 60, "h": 3600}
+_AMOUNT = (
+    r"(\d+(?:\.\d+)?) ?(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|秒|分)(?![a-z])"
+)
+_DELAY_IN_WORDS = re.compile(
+    rf"(?:(?:try again|retry|resets?|available) (?:in|after)|wait(?: for)?|retry.?(?:delay|after)|请在?)"
+    rf"\W*(?:about )?((?:{_AMOUNT}(?:,? (?:and )?)?)+)"
+)
 
 
 class Cause(Enum):
     PASSING = auto()  # this request had bad luck
-    BUSY = auto()  # the endpoint wants fewer requests from everyone
+    BUSY = auto()  # the endpoint is overloaded
+    RATE_LIMIT = auto()  # the endpoint wants fewer requests from us
     UNREACHABLE = auto()
     KEY = auto()
     BILLING = auto()
     OVERFLOW = auto()
+    CROWDED = auto()  # an overflow, unless other requests took the room
+    OVER_ALLOWANCE = auto()  # this one request has more tokens than the rate limit ever lets through
+    POLICY = auto()
     NOT_FOUND = auto()
     REFUSED = auto()  # the endpoint dislikes something in the request
     FINAL = auto()  # the message already says what to do
@@ -51,6 +73,10 @@ class Failure(Exception):
         self.cause = cause
         self.said = said  # the endpoint's whole error, in lower case
         self.asked_delay = asked_delay
+
+    @property
+    def is_per_minute(self) -> bool:
+        return _PER_MINUTE.search(self.said) is not None
 
 
 def reported(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Failure:
@@ -95,21 +121,28 @@ def _text_of_page(page: str) -> str:
 
 
 def _cause(status: int, said: str) -> Cause:
-    if status == 402 or _BILLING.search(said):
+    is_throttle = _PER_MINUTE.search(said) and "free allocated" not in said
+    if status == 402 or (_BILLING.search(said) and not is_throttle):
         return Cause.BILLING
+    if _OVER_THE_ALLOWANCE.search(said) and (status == 429 or is_throttle):
+        return Cause.OVER_ALLOWANCE
     if status == 429:
-        return Cause.BUSY
+        return Cause.RATE_LIMIT
+    if _POLICY.search(said) and status != 503:
+        return Cause.POLICY
     if status in (401, 403) or _BAD_KEY.search(said):
         return Cause.KEY
     # A throttling error can mention too many tokens as well. A 413 asks for a smaller request either way.
-    if status != 413 and _THROTTLED.search(said):
-        return Cause.BUSY
+    if status != 413 and (is_throttle or _THROTTLED.search(said)):
+        return Cause.BUSY if status in (503, 529) else Cause.RATE_LIMIT
     if status == 413 or _OVERFLOW.search(said):
-        return Cause.OVERFLOW
+        return Cause.CROWDED if _POOL_IS_FULL in said else Cause.OVERFLOW
     if status in (503, 529) or "overloaded" in said:
         return Cause.BUSY
     if status in (404, 405, 501):
         return Cause.NOT_FOUND
+    if status in (200, 500) and _UNSUPPORTED.search(said):
+        return Cause.REFUSED
     if status in (408, 409, 425) or status >= 500 or (status == 200 and not _REFUSED.search(said)):
         return Cause.PASSING
     return Cause.REFUSED
@@ -126,6 +159,11 @@ def _asked_delay(said: str, headers: Mapping[str, str]) -> float:
         delays.append(parsedate_to_datetime(after).timestamp() - time.time())
     with contextlib.suppress(ValueError):
         delays.append(float(headers.get("retry-after-ms", "")) / 1000)
-    if in_body := re.search(r"retrydelay\W+(\d+(?:\.\d+)?)s", said):
-        delays.append(float(in_body[1]))
+    if in_words := _DELAY_IN_WORDS.search(said):
+        amounts = re.findall(_AMOUNT, in_words[1])
+        delays.append(sum(float(number) * _seconds_in(unit) for number, unit in amounts))
     return max(delays)
+
+
+def _seconds_in(unit: str) -> float:
+    return 0.001 if unit.startswith(("ms", "milli")) else _SECONDS_IN[unit[0]]

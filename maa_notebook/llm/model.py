@@ -4,27 +4,31 @@ import functools
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from ..core.errors import DefinitionError, ModelError, UsageError
 from ..core.frozen import Json
-from ..core.replies import Progress, Reply
+from ..core.replies import LeftOut, Progress, Reply
 from ..core.secrets import redact
 from ..core.spelling import Strict, suggest
 from .advice import model_error
 from .assembly import Assembly
-from .backoff import Health, Retries
+from .backoff import Retries
 from .chat_request import chat_fields
 from .chat_stream import ChatAssembly
 from .credentials import hide_keys
 from .failures import Failure
+from .omissions import without_refused
 from .parameters import Api, Parameters, check_names
 from .quirks import Quirks, lessons
 from .responses_request import responses_fields
 from .responses_stream import ResponsesAssembly
 from .settings import resolve, resolve_for_client
+from .traffic import Ticket, Traffic
+from .truncation import TruncationCheck
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -44,6 +48,8 @@ _DIALECTS = {
 }
 KEYWORDS = ["model", "base_url", "api_key", "api", "client", "timeout", "max_retries"]
 KEYWORDS += ["extra_headers", "extra_query", "extra_body"]
+# From `body` to `complete`. Between them is the runtime's `build_body`, whose hooks may copy the request.
+_left_out: ContextVar[tuple[LeftOut, ...]] = ContextVar("left_out")
 
 
 class LLM(Strict):
@@ -104,7 +110,8 @@ class LLM(Strict):
         self._max_retries = max_retries
         self._author = f"{self.model} at {self.base_url}{self._dialect.path}"
         self._quirks: Quirks = frozenset()
-        self._health = Health()
+        self._traffic = Traffic()
+        self._truncation = TruncationCheck()
 
     @staticmethod
     def local(
@@ -157,24 +164,30 @@ class LLM(Strict):
 
     def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
         """Return the exact request body for a chat-style history and tool schemas, with any key masked."""
-        fields = self._dialect.fields(messages, tools, self._author, self._quirks)
+        quirks = self._quirks
+        messages, tools, left_out = without_refused(messages, tools, quirks)
+        _left_out.set(left_out)
+        fields = self._dialect.fields(messages, tools, self._author, quirks)
         body = {"model": self._settings.model, **fields}
         self._parameters.add_to(body)
         return body
 
     async def complete(self, build_body: Callable[[], Json], progress: Progress) -> Reply:
         """Stream one reply, adapting to refusals and retrying passing failures, or raise `ModelError`."""
-        retries = Retries(self._max_retries, self._health)
+        ticket = self._traffic.ticket()
+        retries = Retries(self._max_retries, self._traffic, ticket)
         known = quirks = self._quirks
-        body = build_body()
+        _left_out.set(())
+        first = body = build_body()
         while True:
-            await self._health.wait_while_busy(progress)
+            left_out = _left_out.get()
             try:
-                return await self._attempt(body, progress)
+                reply = await self._attempt_in_turn(ticket, body, progress)
+                return msgspec.structs.replace(reply, left_out=left_out) if left_out else reply
             except Failure as error:
                 failure = error
             # Measured against the quirks that shaped this body: another agent may have learned more since.
-            for lesson in lessons(failure, quirks):
+            for lesson in lessons(failure, quirks, body):
                 quirks = self._quirks = self._quirks | quirks | {lesson}
                 refused, body = body, build_body()
                 if body != refused:
@@ -183,8 +196,17 @@ class LLM(Strict):
             else:
                 if not await retries.wait_after(failure, progress):
                     # The same complaint again means that its words were misread.
-                    self._quirks -= set(lessons(failure, known))
-                    raise model_error(failure, self._settings, retries.taken + 1)
+                    self._quirks -= set(lessons(failure, known, first))
+                    raise model_error(failure, self._settings, retries.attempts)
+
+    async def _attempt_in_turn(self, ticket: Ticket, body: Json, progress: Progress) -> Reply:
+        await self._traffic.enter(ticket, progress)
+        reply = None
+        try:
+            reply = await self._attempt(body, progress)
+        finally:
+            self._traffic.leave(ticket, answered=reply is not None)
+        return reply
 
     async def _attempt(self, body: Json, progress: Progress) -> Reply:
         body = self._parameters.unmasked(body)
@@ -195,7 +217,7 @@ class LLM(Strict):
         assembly = self._dialect.assembly(progress, body)
         await self._transport.stream(body, encoded, assembly)
         reply = assembly.reply(encoded, self._author)
-        self._health.has_answered = True
+        self._truncation.check(body, reply.usage, assembly.from_ollama)
         return reply
 
     @functools.cached_property

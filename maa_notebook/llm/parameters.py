@@ -9,7 +9,7 @@ from ..core.errors import DefinitionError, UsageError
 from ..core.frozen import Json, freeze
 from ..core.spelling import suggest
 from .credentials import hide_keys
-from .responses_request import CHAT_SPELLINGS, in_responses_form
+from .responses_request import CHAT_NAMES, in_responses_form
 
 Api = Literal["chat", "responses"]
 
@@ -103,7 +103,7 @@ def _sdk_names(api: Api) -> list[str]:
 
     if api == "chat":
         return [*CompletionCreateParamsStreaming.__annotations__]
-    return [*ResponseCreateParamsStreaming.__annotations__, *CHAT_SPELLINGS]
+    return [*ResponseCreateParamsStreaming.__annotations__, *CHAT_NAMES]
 
 
 def _no_keyword(name: str, hint: str) -> DefinitionError:

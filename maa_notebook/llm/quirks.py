@@ -2,10 +2,23 @@
 
 import re
 from enum import Enum
+from typing import Any, NamedTuple
 
+from ..core.frozen import Json
 from .failures import Cause, Failure
 
 _DEMANDS = r"(missing|must be (passed|provided|sent|included)|is required|field required)"
+_ALTERNATE = r"must alternate|should alternate"
+_LACKS = r"(not|n't) (currently )?(support|accept|allow)s?|no endpoints found that support"
+_TOOLS = r"(?<!parallel.)\b(tools|(tool|function)[ _-]?(use|call(s|ing)?))\b\W*"
+_IMAGES = r"(images?( inputs?| content)?|image_url|input_image|vision|multi.?modal( inputs?| content)?)\W*"
+_NOT_SUPPORTED = (
+    r"(is |are )?(currently )?(not (yet )?(supported|enabled|allowed)|unsupported|only supported)"
+)
+_BAD_IMAGE = re.compile(
+    r"(invalid|unsupported|process|decode|load|parse|many|most).{0,30}image"
+    r"|image.{0,60}(valid|too.(large|small)|exceed|corrupt|support|parse|could not|cannot|must be)"
+)
 
 
 def _demanded(field: str) -> str:
@@ -28,22 +41,57 @@ class Quirk(Enum):
     NO_REASONING_SUMMARY = r"reasoning.summar"
     NO_REASONING = r"[\"'`.]reasoning\\?[\"'`:]|(field|property|parameter|argument)\W+reasoning\b"
     NO_USER_AFTER_TOOL = r"\buser\b.{0,40}(after|follow).{0,30}\btool\b"
-    ALTERNATING_ROLES = r"must alternate|should alternate|(successive|consecutive) (user|assistant|messages)"
-    NO_SYSTEM_ROLE = r"system (role|messages?) (is |are )?not supported|developer instruction is not enabled"
+    ALTERNATING_ROLES = rf"{_ALTERNATE}|(successive|consecutive) (user|assistant|messages)"
+    # A template with no system role may only say that the first message is out of turn.
+    NO_SYSTEM_ROLE = (
+        r"system (role|messages?) (is |are )?not supported|developer instruction is not enabled"
+        rf"|only user and assistant roles|{_ALTERNATE}"
+    )
     SHORT_CALL_IDS = r"call.?ids?.{0,120}(length (of )?9|9 char|too long|maximum length|match pattern)"
+    NO_TOOLS = (
+        rf"({_LACKS}) \W*{_TOOLS}|{_TOOLS}{_NOT_SUPPORTED}|enable-auto-tool-choice|tools param requires"
+        r"|(unsupported|unknown|unrecognized)[a-z ]{0,30}\W+tools\b"
+    )
+    NO_IMAGES = (
+        rf"({_LACKS}) \W*{_IMAGES}(?!\w)|{_IMAGES}{_NOT_SUPPORTED}|not an? (multi.?modal|vision|vlm)"
+        r"|unknown variant\W+(image_url|input_image)|content\W* must be a string|at most 0 image|text.only"
+    )
+
+    def explains(self, failure: Failure) -> bool:
+        return re.search(self.value, failure.said, re.DOTALL) is not None
 
 
-Quirks = frozenset[Quirk]
+class RefusedImage(NamedTuple):
+    """A model that takes images may refuse one, which is no reason to keep others from it."""
+
+    url_hash: int
 
 
-def lessons(failure: Failure, known: Quirks) -> list[Quirk]:
+Lesson = Quirk | RefusedImage
+Quirks = frozenset[Lesson]
+
+
+def image_in(part: Any) -> RefusedImage | None:
+    """Identify the image in a part of a message, in either API's form."""
+    match part:
+        case {"image_url": {"url": str(url)} | str(url)}:
+            return RefusedImage(hash(url))
+    return None
+
+
+def lessons(failure: Failure, known: Quirks, body: Json) -> list[Lesson]:
     """Return the quirks, beyond those known, that could explain a failure."""
-    # llama.cpp reports a chat template's complaint as a server error.
+    # Some servers report a chat template's complaint as their own error.
     if failure.cause not in (Cause.REFUSED, Cause.PASSING, Cause.NOT_FOUND):
         return []
-    named = [quirk for quirk in Quirk if re.search(quirk.value, failure.said, re.DOTALL)]
+    named: list[Lesson] = [quirk for quirk in Quirk if quirk.explains(failure)]
     if Quirk.NEEDS_REASONING_CONTENT in named:
         named.remove(Quirk.NO_REASONING_CONTENT)
     if Quirk.NEEDS_THOUGHT_SIGNATURE in named and Quirk.NO_EXTRA_CONTENT in named:
         named.remove(Quirk.NO_EXTRA_CONTENT)
+    if _BAD_IMAGE.search(failure.said):
+        # The endpoint seldom says which. The newest is the likeliest, since older ones were taken before.
+        messages = body.get("messages") or body.get("input") or ()
+        parts = [part for m in messages if isinstance(m.get("content"), list) for part in m["content"]]
+        named += filter(None, map(image_in, reversed(parts)))
     return [quirk for quirk in named if quirk not in known]

@@ -15,6 +15,7 @@ CHAT_SPELLINGS = {
     "response_format": ("text", "format"),
     "verbosity": ("text", "verbosity"),
 }
+CHAT_NAMES = [*CHAT_SPELLINGS, "logprobs"]
 
 
 def responses_fields(
@@ -35,11 +36,13 @@ def responses_fields(
 
 
 def in_responses_form(params: Json) -> Json:
-    result = {name: value for name, value in params.items() if name not in CHAT_SPELLINGS}
+    result = {name: value for name, value in params.items() if name not in CHAT_NAMES}
     for name, (field, *inner) in CHAT_SPELLINGS.items():
         if (value := params.get(name)) is not None:
             value = _flat(value, "json_schema")
             result[field] = {**(result.get(field) or {}), inner[0]: value} if inner else value
+    if params.get("logprobs"):
+        result["include"] = [*(result.get("include") or ()), "message.output_text.logprobs"]
     if "tool_choice" in result:
         result["tool_choice"] = _flat(result["tool_choice"], "function")
     return result

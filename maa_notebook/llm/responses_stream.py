@@ -1,5 +1,6 @@
 """Read a streamed reply of the Responses API."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from .failures import reported
 class Part(Struct, gc=False):
     text: str | None = None
     refusal: str | None = None
+    logprobs: Any = None
 
 
 class Item(Struct, gc=False):
@@ -29,6 +31,8 @@ class Item(Struct, gc=False):
 
 
 class Response(Struct, gc=False):
+    id: Any = None
+    model: Any = None
     status: str | None = None
     output: list[Item] | None = None
     usage: Json | None = None
@@ -41,6 +45,7 @@ class StreamEvent(Response, gc=False):
 
     type: str = ""
     delta: Any = None
+    logprobs: Any = None
     item: Item | None = None
     item_id: str | None = None
     output_index: int | None = None
@@ -72,6 +77,8 @@ class ResponsesAssembly(Assembly[StreamEvent]):
             case "output_text.delta" | "refusal.delta" if event.delta:
                 self._streamed.add("message")
                 self._add("text", self._text, str(event.delta))
+                if event.logprobs:
+                    self._add_logprobs(event.logprobs)
             case "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta" if event.delta:
                 self._streamed.add("reasoning")
                 self._add("reasoning", self._reasoning, str(event.delta))
@@ -95,13 +102,19 @@ class ResponsesAssembly(Assembly[StreamEvent]):
             self._take_response(body, body.status)
 
     def _take_response(self, response: Response, status: str) -> None:
+        status = response.status if response.status in ("failed", "cancelled") else status
         if response.error or status not in ("completed", "incomplete"):
             raise reported(response.error or f"the response ended as {status}")
         if not self._done:
             for index, item in enumerate(response.output or ()):
                 self._take_item(item, index)
-        if response.usage:
-            self._set_usage(response.usage.get("input_tokens"), response.usage.get("output_tokens"))
+        if not self._logprobs:
+            for part in (part for item in self._done for part in item.content or ()):
+                self._add_logprobs(part.logprobs)
+        self._set_usage(response.usage or {})
+        self._model = response.model
+        # On this API, only its short ids set Ollama apart.
+        self.from_ollama = re.fullmatch(r"resp_\d{4,6}", str(response.id)) is not None
         if (response.incomplete_details or {}).get("reason") == "content_filter":
             self.finish = "content_filter"
         elif "incomplete" in (status, response.status) or self._used_every_token():

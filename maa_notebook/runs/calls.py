@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..core import events as ev
-from ..core.replies import Reply, ToolCall
+from ..core.replies import Finish, Reply, ToolCall
 from ..core.state import State
 
 
@@ -27,6 +27,7 @@ class ModelCall(Call):
     summary: bool
     status: Literal["running", "done", "failed", "interrupted"] = "running"
     reply: Reply = field(default_factory=Reply)  # of a call that did not finish, the text that had come
+    finish: Finish | None = None  # of a reply that came to its end, even if it was no answer
     error: str | None = None
     retries: int = 0
     first_chunk_time: float | None = None
@@ -84,7 +85,9 @@ class Calls:
                 return []
             case ev.ModelCallFinished():
                 call = self._generating.pop(event.agent)
-                call.status, call.reply, call.error = "done", event.reply, event.rejection
+                call.status = "failed" if event.error else "done"
+                call.reply, call.error = event.reply, event.error or event.rejection
+                call.finish = event.reply.finish
                 call.first_chunk_time = event.first_chunk_time
             case ev.ModelCallFailed():
                 call = self._generating.pop(event.agent)
@@ -93,7 +96,7 @@ class Calls:
                     Reply(event.text, event.reasoning),
                     event.error,
                 )
-            case ev.Interrupted() if event.agent in self._generating:
+            case ev.Interrupted() | ev.Suspended() if event.agent in self._generating:
                 call = self._generating.pop(event.agent)
                 call.status, call.reply = "interrupted", Reply(event.text, event.reasoning)
             case ev.Reopened():
@@ -119,6 +122,12 @@ class Calls:
                 use = self._use(event.agent, event.call)
                 use.status, use.started = "running", event.time
                 return [use]
+            case ev.Suspended():
+                for call_id in self.state.agents[event.agent].calls:
+                    if (
+                        unstarted := self._uses.get((event.agent, call_id))
+                    ) and unstarted.status == "running":
+                        unstarted.status, unstarted.started = "waiting", None
             case ev.ToolFinished():
                 use = self._use(event.agent, event.call)
                 use.status, use.result, use.output = event.status, event.result, event.output

@@ -6,14 +6,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
 from ..core import events as ev
 from ..core.messages import Message
-from ..core.replies import ToolCall
+from ..core.replies import SEND_MESSAGE, LeftOut, ToolCall
 from ..core.spelling import Strict
 from ..core.text import count, html_table, listing
 from ..runtime.log import Log
+from .text_calls import tool_called_in
 
-Kind = Literal["repetition", "failing_tool", "unread_mail", "unanswered"]
+Kind = Literal[
+    "repetition",
+    "failing_tool",
+    "unread_mail",
+    "unanswered",
+    "call_as_text",
+    "tools_left_out",
+    "images_left_out",
+]
+Evidence = Message | ev.ToolFinished | ev.ModelCallFinished
+_LEFT_OUT: dict[LeftOut, Kind] = {"tools": "tools_left_out", "images": "images_left_out"}
 FAILURES_IN_A_ROW = 3
 LOOK_BACK = 6  # messages up a chain
 ALIKE = 0.8  # the share of words in common
@@ -25,7 +38,7 @@ class Notice(Strict):
 
     kind: Kind
     agents: tuple[str, ...]
-    evidence: tuple[Message | ev.ToolFinished, ...]
+    evidence: tuple[Evidence, ...]
     tool: str = ""
 
     @property
@@ -37,17 +50,24 @@ class Notice(Strict):
             "unread_mail": f"{first} never read {count(number, 'message')}.",
             "unanswered": f"{first} answered {self.agents[-1]}'s question in plain text, which only you "
             "can see. Tell it to answer with send_message.",
+            "call_as_text": f"{first} wrote a call of {self.tool} as plain text, so it did not run. "
+            "Check that the server parses this model's tool calls.",
+            "tools_left_out": f"{first}'s model takes no tools, so it went on without send_message "
+            "and could write to no other agent.",
+            "images_left_out": f"{first}'s model refused images, so it went on without seeing them.",
         }[self.kind]
 
     def __repr__(self) -> str:
         return f"<Notice {self.kind}: {self.text}>"
 
     def _repr_html_(self) -> str:
-        rows = [
-            (e.route, e.content) if isinstance(e, Message) else (e.status, e.result)
-            for e in self.evidence[:10]
-        ]
-        return html_table(self.text, rows)
+        return html_table(self.text, [_row(piece) for piece in self.evidence[:10]])
+
+
+def _row(piece: Evidence) -> tuple[str, str]:
+    if isinstance(piece, ev.ModelCallFinished):
+        return piece.agent, piece.reply.text
+    return (piece.route, piece.content) if isinstance(piece, Message) else (piece.status, piece.result)
 
 
 @dataclass(slots=True)
@@ -69,6 +89,8 @@ class Watcher:
         self._stuck_calls: list[tuple[str, list[ev.ToolFinished]]] = []
         self._unanswered: dict[tuple[str, str], list[Message]] = {}
         self._abandoned: list[Notice] = []
+        self._profiles: dict[str, ev.Profile] = {}  # as they were at the event being folded
+        self._odd_replies: defaultdict[tuple[Kind, str, str], list[ev.ModelCallFinished]] = defaultdict(list)
 
     def notices(self) -> list[Notice]:
         with self._log:
@@ -84,6 +106,8 @@ class Watcher:
             yield Notice("failing_tool", (failures[0].agent,), tuple(failures), tool)
         for agents, questions in self._unanswered.items():
             yield Notice("unanswered", agents, tuple(questions))
+        for (kind, name, tool), replies in self._odd_replies.items():
+            yield Notice(kind, (name,), tuple(replies), tool)
         yield from self._abandoned
         for agent in self._log.state.agents.values():
             # Code reads its mail only while it runs.
@@ -103,8 +127,14 @@ class Watcher:
             case ev.ModelCallStarted() if questions := [m for n in event.mail if _asks(m := messages[n - 1])]:
                 self._turns[event.agent].questions += questions
                 self._turns[event.agent].wrote = False
-            case ev.ModelCallFinished(summarises=0, rejection=None):
-                self._note_reply(event)
+            case ev.AgentAdded():
+                self._profiles[event.agent] = event.profile
+            case ev.AgentChanged():
+                self._profiles[event.agent] = replace(self._profiles[event.agent], **event.changes)
+            case ev.ModelCallFinished(summarises=0):
+                self._note_oddities(event)
+                if event.rejection is None and event.error is None:
+                    self._note_reply(event)
             case ev.ToolFinished() if call := self._turns[event.agent].calls.get(event.call):
                 self._note_result(call, event)
             case ev.Interrupted():
@@ -113,6 +143,17 @@ class Watcher:
                 self._abandoned.append(
                     Notice("unread_mail", (event.agent,), tuple(messages[n - 1] for n in event.unread))
                 )
+
+    def _note_oddities(self, event: ev.ModelCallFinished) -> None:
+        reply, profile = event.reply, self._profiles[event.agent]
+        for what in reply.left_out:
+            self._odd_replies[_LEFT_OUT[what], event.agent, ""].append(event)
+        # Structured output may name a tool, as a plan does.
+        if reply.calls or profile.coded or (profile.output and event.rejection is None):
+            return
+        # A thinking model may write its call before it has closed its reasoning.
+        if tool := tool_called_in(reply.text.strip() or reply.reasoning, (SEND_MESSAGE, *profile.tools)):
+            self._odd_replies["call_as_text", event.agent, tool].append(event)
 
     def _note_reply(self, event: ev.ModelCallFinished) -> None:
         turn = self._turns[event.agent]

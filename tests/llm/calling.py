@@ -9,6 +9,7 @@ from maa_notebook.core.frozen import freeze
 from maa_notebook.core.replies import REASONING_STATE
 
 HELLO = [{"role": "user", "content": "Hello"}]
+PIXEL = "data:image/gif;base64,R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs="
 ADD = {
     "type": "function",
     "function": {
@@ -43,6 +44,11 @@ class Heard:
 
     def text(self, kind="text"):
         return "".join(text for heard_kind, text in self.pieces if heard_kind == kind)
+
+
+def picture(text, url=PIXEL):
+    parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}]
+    return {"role": "user", "content": parts}
 
 
 async def ask(llm, messages=HELLO, tools=(), heard=None):

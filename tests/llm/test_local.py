@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from maa_notebook import Agent, MultiAgentEnvironment
 from maa_notebook.core.errors import ContextOverflow, DefinitionError, ModelError, StateError, UsageError
 from maa_notebook.core.replies import Reply, ToolCall
 from maa_notebook.llm import LLM
-from tests.llm.calling import ADD, Heard, after, ask, error_of
+from tests.llm.calling import ADD, Heard, after, ask, error_of, picture
 from tests.support.endpoint import refuse
 from tests.support.smollm import gguf_path, serving
 
@@ -76,6 +77,34 @@ async def test_a_real_server_accepts_replayed_reasoning_items(small, serve):
 async def test_a_real_overflow_is_recognised(small, api):
     with pytest.raises(ContextOverflow):
         await ask(LLM(**small, api=api), [{"role": "user", "content": "word " * 9_000}])
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_agents_that_each_fit_the_shared_context_take_turns_and_keep_their_histories(api):
+    llm = LLM.local(gguf_path("135M"), context=512, threads=1, api=api, max_tokens=40, **ENDLESS)
+    env = MultiAgentEnvironment()
+    for name in "abcd":
+        history = [{"role": "user", "content": f"{name} " * 100}, {"role": "assistant", "content": "Yes."}]
+        env.add_agent(Agent(llm, name, auto_compact=True)).messages = history
+    env.predict("Go on.")
+    assert (await env.settle()).reason == "idle"
+    rows = env.to_dataframe("llm_calls")
+    assert (list(rows.status), list(rows.completion_tokens)) == (["done"] * 4, [40] * 4)
+    assert rows.retries.max() == 1
+
+
+@pytest.mark.parametrize("api", APIS)
+async def test_a_real_server_without_vision_answers_once_the_image_is_left_out(small, api):
+    reply = await ask(LLM(**small, api=api, max_tokens=2, max_retries=0), [picture("Look")])
+    assert reply.left_out == ("images",)
+
+
+async def test_a_real_reply_has_its_model_its_logprobs_and_its_cached_tokens(small):
+    llm = LLM(**small, max_tokens=3, logprobs=True, top_logprobs=2, **GREEDY)
+    _, reply = await ask(llm, STORY), await ask(llm, STORY)
+    assert reply.model == small["model"]
+    assert "".join(entry["token"] for entry in reply.logprobs) == reply.text
+    assert 0 < reply.usage.cached_tokens < reply.usage.prompt_tokens
 
 
 async def test_the_server_refuses_a_wrong_key(small):

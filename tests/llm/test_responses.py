@@ -96,7 +96,11 @@ async def test_a_tool_round_keeps_its_reasoning_item_and_stores_nothing(serve, a
     reply = await ask(llm, tools=[ADD], heard=heard)
     await ask(llm, after(reply), [ADD])
 
-    assert (reply.reasoning, reply.text, reply.usage) == ("A sum.", "Adding.", Usage(10, 5))
+    assert (reply.reasoning, reply.text, reply.usage) == (
+        "A sum.",
+        "Adding.",
+        Usage(10, 5, reasoning_tokens=2),
+    )
     assert reply.calls == (ToolCall("call_1", "add", '{"a": 1}'),)
     assert [heard.text(kind) for kind in ("reasoning", "text", "calling")] == [
         "A sum.",
