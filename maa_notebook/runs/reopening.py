@@ -13,13 +13,14 @@ from ..core.messages import Message
 from ..core.replies import Model
 from ..core.state import State
 from ..core.text import listing
+from ..runtime import scripted_replies
 from ..runtime.agent import Agent
 from ..runtime.base_agent import BaseAgent
 from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
 from ..runtime.log import Log
 from ..runtime.seat import Binding
 from ..runtime.tools import Tool, toolbox
-from . import consistency, logfile, scripts
+from . import consistency, logfile
 
 Functions = Iterable[Callable[..., Any]]
 
@@ -53,11 +54,11 @@ def load(
     revoke_grants(log)
     env = reopen(log, "loaded")
     with log:
-        for name, agent in env.agents.items():
+        for name, seat in scheduler_of(env).seats.items():
             if model := llm.get(name) if isinstance(llm, Mapping) else llm:
-                agent.llm = model
-            scheduler_of(env).seats[name].supply(boxes.get(name, {}))
-        scripts.skip_used_replies(log, scheduler_of(env).seats.values())
+                seat.set_model(model)
+            seat.supply(boxes.get(name, {}))
+        scripted_replies.skip_used_replies(log, scheduler_of(env).seats.values())
     return env
 
 
@@ -183,7 +184,7 @@ def _position(log: Log, at: Message | ev.Event | int | None) -> int:
 def _bindings_until(parent: MultiAgentEnvironment, length: int) -> dict[int, Binding]:
     """Return the live objects as they were, with today's in place of any that a loaded run then lacked."""
     scheduler = scheduler_of(parent)
-    log, rewound = scheduler.log, scripts.rewound(scheduler.log, scheduler.seats, length)
+    log, rewound = scheduler.log, scripted_replies.rewound(scheduler.log, scheduler.seats, length)
     bindings = {}
     for index, event in enumerate(log.events[:length]):
         if isinstance(event, ev.AgentAdded | ev.AgentChanged):

@@ -13,13 +13,13 @@ from ..runtime import conversation
 from ..runtime.base_agent import BaseAgent
 from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
 from ..runtime.log import Log
+from ..runtime.scripted_replies import skip_used_replies
 from ..runtime.seat import Binding, Seat
 from ..runtime.tools import SEND_MESSAGE
 from .consistency import mail_for
 from .mismatch import mismatch
 from .rehearsal import Rehearsal, cues_of
 from .reopening import close_what_ran, revoke_grants, seat_agent, was_loaded
-from .scripts import skip_used_replies
 
 # An `LLM` changes these by itself, after an endpoint has refused them.
 _ADAPTED_FIELDS = {"stream_options", "include", "reasoning"}

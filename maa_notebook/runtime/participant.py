@@ -18,7 +18,8 @@ from .live_list import Inbox, LiveList
 from .log import Log
 from .scheduler import Scheduler
 from .script_loop import ScriptLoop
-from .seat import BeforeCall, Binding, Seat
+from .scripted_replies import skip_used_replies
+from .seat import BeforeCall, Binding, Seat, about_llm
 from .tools import name_of
 from .traits import Observable, trait
 
@@ -32,7 +33,7 @@ class Participant(Observable):
     def __init__(
         self, name: str, binding: Binding, system_prompt: str, peers: Iterable[str] | None, **profile: Any
     ) -> None:
-        profile |= _about_llm(binding.llm, optional=profile.get("coded", False))
+        profile |= about_llm(binding.llm, optional=profile.get("coded", False))
         profile |= {
             "system_prompt": checked_text(system_prompt, "system_prompt"),
             "peers": _checked_peers(peers),
@@ -56,11 +57,12 @@ class Participant(Observable):
 
     @llm.setter
     def llm(self, llm: Model | None) -> None:
-        about = _about_llm(llm, optional=self._seat.state.profile.coded)
-        with self._seat.log:
-            if llm is not self._seat.llm:
-                self._seat.llm = llm
-                self._seat.change("llm", **about)
+        seat = self._seat
+        with seat.log:
+            was_lacking = seat.llm is None
+            seat.set_model(llm)
+            if was_lacking:
+                skip_used_replies(seat.log, [seat])
 
     @trait
     def system_prompt(self) -> str:
@@ -182,16 +184,6 @@ def seat_of(agent: Participant) -> Seat:
 def _turn_text(turn: Json) -> str:
     calls = (f"{call.name}({call.arguments})" for call in calls_of(turn))
     return "\n".join([text_of(turn), *calls]).strip()
-
-
-def _about_llm(llm: Model | None, optional: bool) -> Json:
-    if llm is None and optional:
-        return {"model": "", "scripted": False}
-    if llm is None or isinstance(llm, type) or not hasattr(llm, "complete") or not hasattr(llm, "body"):
-        raise DefinitionError(
-            f"llm must be an LLM or a ScriptedLLM, not {type(llm).__name__}: Agent(LLM('model'), 'name')."
-        )
-    return {"model": llm.model, "scripted": llm.scripted}
 
 
 def _checked_peers(names: Iterable[str] | None) -> tuple[str, ...] | None:

@@ -26,7 +26,7 @@ from .model_step import ModelStep
 from .run import Run, current_run
 from .script_loop import ScriptLoop
 from .seat import Seat
-from .slips import slip_before
+from .slips import idle_denies, slip_before
 from .tools_step import ToolsStep
 from .waiters import Waiters
 
@@ -49,7 +49,7 @@ class Scheduler:
         self.breakpoints = Breakpoints(log)
         self._waiters = Waiters()
         self._stale = self._woken = False
-        self.lost_its_loop = False
+        self.lost_its_loop = self._has_run_a_batch = False
         self._script_loop: ScriptLoop | None = None
         self._passed: dict[str, int] = {}  # the ticket of each agent's step that breakpoints have seen
         log.listen(ev.Event, self.wake)
@@ -190,6 +190,12 @@ class Scheduler:
     def launch(self, agent: AgentState) -> Run:
         """Start the agent's next step. Call it on the loop, inside a transaction."""
         run = self.runs[agent.name] = Run(self.seats[agent.name], agent.next_step or "model")
+        if run.kind == "tools" and not self._has_run_a_batch:
+            self._has_run_a_batch = True
+            if idle := idle_denies(self._state):
+                logging.getLogger("maa_notebook").warning(
+                    "These deny rules match no agent or tool so far: %s.", listing(map(repr, idle))
+                )
         step = ToolsStep(run, self.desk, self.until) if run.kind == "tools" else ModelStep(run)
         context = Context()
         context.run(current_run.set, run)

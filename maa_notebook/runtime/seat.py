@@ -37,6 +37,16 @@ def output_of(kind: Any) -> "Output | None":
     return Output(kind)
 
 
+def about_llm(llm: Model | None, optional: bool) -> Json:
+    if llm is None and optional:
+        return {"model": "", "scripted": False}
+    if llm is None or isinstance(llm, type) or not hasattr(llm, "complete") or not hasattr(llm, "body"):
+        raise DefinitionError(
+            f"llm must be an LLM or a ScriptedLLM, not {type(llm).__name__}: Agent(LLM('model'), 'name')."
+        )
+    return {"model": llm.model, "scripted": llm.scripted}
+
+
 def about_tools(tools: dict[str, Tool]) -> Json:
     return {
         "tools": tuple(tools),
@@ -120,6 +130,12 @@ class Seat:
         with self.log:
             self.log.bindings[len(self.log.events)] = self.binding
             self.log.append(ev.AgentChanged(self.state.name, trait, FrozenDict(changes)))
+
+    def set_model(self, llm: Model | None) -> None:
+        about = about_llm(llm, optional=self.state.profile.coded)
+        if llm is not self.llm:
+            self.llm = llm
+            self.change("llm", **about)
 
     def set_tools(self, tools: dict[str, Tool]) -> None:
         profile, about = self.state.profile, about_tools(tools)

@@ -10,7 +10,7 @@ from ..core.names import EVERYONE
 from ..core.state import State
 from .tools import SEND_MESSAGE
 
-LEAST_LIKENESS = 0.75
+LEAST_LIKENESS = 0.8
 
 
 def slip_before(state: State, agent: AgentState) -> str | None:
@@ -27,6 +27,19 @@ def slip_before(state: State, agent: AgentState) -> str | None:
         if slip := _slip(state, point.agent, agent.name, point.tool, calls):
             return f"A breakpoint matches nothing. {slip} Remove it, set the right one, and resume."
     return None
+
+
+def idle_denies(state: State) -> list[tuple[str, str]]:
+    """Return the deny rules that name an agent or a tool which this run has never had."""
+    return [
+        (who, tool)
+        for (who, tool), value in state.permissions.items()
+        if value == "deny"
+        and (
+            (who != EVERYONE and who not in state.joined)
+            or (tool != SEND_MESSAGE and tool not in state.tool_names)
+        )
+    ]
 
 
 def _slip(state: State, who: str | None, agent: str, tool: str | None, calls: list[str]) -> str | None:
@@ -53,5 +66,8 @@ def _is_slip_for(written: str, name: str) -> bool:
     one, other = (re.sub(r"[\W_]", "", word.casefold()) for word in (written, name))
     if re.findall(r"\d+", one) != re.findall(r"\d+", other):
         return False  # worker3 may be yet to join worker1.
-    is_like = difflib.SequenceMatcher(None, one, other).ratio() >= LEAST_LIKENESS
-    return is_like or sorted(one) == sorted(other)
+    return (
+        difflib.SequenceMatcher(None, one, other).ratio() >= LEAST_LIKENESS
+        or sorted(one) == sorted(other)
+        or (len(one) == len(other) > 3 and sum(a != b for a, b in zip(one, other, strict=True)) == 1)
+    )

@@ -71,7 +71,7 @@ class MultiAgentWeb(Strict):
             env.confirm_timeout = confirm_timeout
         if tool_confirmation in ("ask", "allow") and _denies_by_its_log(env):
             warnings.warn(
-                f"This run's log denies every tool that needs confirmation, and a console does not lift that. "
+                f"This run's log denies each tool that needs confirmation. A console does not lift that. "
                 f"To lift it, set env.tool_confirmation = {tool_confirmation!r}.",
                 stacklevel=3,
             )

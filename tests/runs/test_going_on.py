@@ -134,6 +134,13 @@ def test_a_list_that_two_agents_share_goes_on_and_a_list_of_only_new_replies_sta
         assert env.agents["a"].last_text == expected
 
 
+def test_a_list_that_is_set_on_a_loaded_agent_goes_on_too(path):
+    stepped(room(agent("a", ["one", "two"])), 1).save(path)
+    env = load(path)
+    env.agents["a"].llm = ScriptedLLM(["one", "two"])
+    assert stepped(env, 1).agents["a"].last_text == "two"
+
+
 def test_a_restart_stays_at_its_breakpoint(path):
     replies = [calls("add", a=1, b=2), "end"]
     env = room(agent("a", replies, tools=[add]), log=path)

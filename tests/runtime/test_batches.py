@@ -216,7 +216,7 @@ async def test_a_misspelt_breakpoint_from_before_the_team_stops_the_step():
     "rule",
     [("worker2", "delete_file"), ("intern", "delete_file"), ("workers1", "delete_file"), ("*", "send")],
 )
-async def test_a_deny_for_someone_or_something_else_stops_nothing(rule):
+async def test_a_deny_for_someone_or_something_else_stops_nothing(rule, caplog):
     env = MultiAgentEnvironment()
     env.permissions[rule] = "deny"
     env.add_agent(agent("worker1", [calls("delete_file"), "end"], tools=[delete_file]))
@@ -224,6 +224,7 @@ async def test_a_deny_for_someone_or_something_else_stops_nothing(rule):
     env.remove_agent("workers1")
     env.predict("go")
     assert ((await env.settle()).reason, statuses(env)) == ("idle", ["done"])
+    assert (f"match no agent or tool so far: {rule!r}" in caplog.text) == (rule[0] != "workers1")
 
 
 async def test_send_message_is_offered_only_while_there_is_someone_to_write_to():
