@@ -3,9 +3,11 @@
 import subprocess
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PRELUDE
+from tests.browser.test_accessibility import NARROW, RUN_AXE, axe  # noqa: F401
 from tests.support.lab import FrontEnd, new_page
 
 HIDING_PLACES = r'''
@@ -78,6 +80,18 @@ def test_an_export_is_searched_in_the_same_way(browser, tmp_path):
     with new_page(browser, size=(400, 700)) as page:
         page.goto((tmp_path / "run.html").as_uri())
         walk_the_hiding_places(FrontEnd(page))
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing_in_results_or_at_a_hit(in_console, axe, theme):  # noqa: F811
+    front = in_console(HIDING_PLACES, theme=theme, size=NARROW)
+    front.page.evaluate(axe)
+    for tab in ["Search", "Messages", "Sequence"]:
+        search(front, "red fox", tab).filter(has_text="One red fox").click()
+        for button in ["Next hit", "Back to results"]:
+            front.button(button).click()
+            front.page.mouse.move(0, 0)
+            assert front.widget.evaluate(RUN_AXE)[0] == [], (tab, button)
 
 
 def test_coming_back_from_a_hit_keeps_the_place_while_the_run_goes_on(run):
