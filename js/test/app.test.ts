@@ -44,15 +44,16 @@ describe("panes", () => {
     expect(pane().querySelector(".maa-reply")?.textContent).toBe(`partial${mark}`);
   });
 
-  test("a retry counts down, and then leaves no timer", () => {
+  test("a retry counts down, then counts up, and leaves no timer once the reply ends", () => {
     useFakeTimers();
-    show({}, [reply({ error: "429", retry_in: 2 })]);
+    const python = show({}, [reply({ error: "429", retry_in: 2 })]);
     expect(pane().textContent).toContain("Trying again in 2 s · 429");
     pass(1_100);
     expect(pane().textContent).toContain("Trying again in 1 s");
     pass(1_100);
     pass(1_100);
-    expect(pane().textContent).toContain("Trying again · 429");
+    expect(pane().textContent).toContain("Trying again · 429 · 3 s");
+    act(() => python.frame({ items: [reply({ status: "failed", error: "429" })] }));
     expect(vi.getTimerCount()).toBe(0);
   });
 

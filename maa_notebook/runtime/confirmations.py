@@ -17,7 +17,7 @@ from ..core.spelling import Strict, spelled
 from ..core.text import LONGEST_TEXT, checked_text, clip, html_table
 from .clock import Alarm, Stopwatch
 from .log import Log, Unsubscribe
-from .loops import FAILURES, raise_if_cancelled, report_failure, spawn
+from .loops import raise_unless_failure, report_failure, spawn
 from .run import Run, current_run
 from .tools import Tool
 
@@ -264,6 +264,7 @@ class Desk:
                 confirmation.allow()
 
         def fail(error: BaseException) -> None:
+            raise_unless_failure(error)
             report_failure("An on_confirm handler")
             if confirmation.pending:
                 confirmation.deny(clip(f"the on_confirm handler failed with {describe(error)}", 1000))
@@ -272,8 +273,7 @@ class Desk:
             current_run.set(run)  # The step waits for this handler, which must not wait for the step.
             try:
                 act(await answer)
-            except FAILURES as error:
-                raise_if_cancelled(error)
+            except BaseException as error:
                 fail(error)
 
         if confirmation.pending:
@@ -283,5 +283,5 @@ class Desk:
                     spawn(act_later(answer, current_run.get()), "An on_confirm handler")
                 else:
                     act(answer)
-            except FAILURES as error:
+            except BaseException as error:
                 fail(error)

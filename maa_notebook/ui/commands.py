@@ -168,7 +168,7 @@ def perform(env: MultiAgentEnvironment, command: Command) -> Awaitable[object] |
         case Pause():
             env.pause()
         case Resume():
-            env.resume()
+            waiting.resume(scheduler_of(env))
         case Step():
             return waiting.step(scheduler_of(env), command.agent)
         case Interrupt(agent=None):
