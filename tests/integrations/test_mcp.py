@@ -70,14 +70,14 @@ async def test_a_renamed_tool_is_called_by_its_own_name(client):
 
 def test_the_model_sees_the_servers_schema(client):
     functions = [entry["function"] for entry in agent("a", tools=client.tools).preview()["tools"]]
-    assert functions[1]["description"] == "The add tool."
-    assert functions[1]["parameters"] == {
+    assert functions[0]["description"] == "The add tool."
+    assert functions[0]["parameters"] == {
         "type": "object",
         "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}},
         "required": ["a", "b"],
         "additionalProperties": False,
     }
-    assert functions[2]["parameters"] == {"type": "object", "properties": {}}
+    assert functions[1]["parameters"] == {"type": "object", "properties": {}}
 
 
 async def test_a_person_is_asked_only_about_valid_arguments_and_edits_are_checked(client):
@@ -109,7 +109,7 @@ async def test_tools_need_a_yes_unless_the_user_says_otherwise(client):
 async def test_a_partial_fixes_an_argument_out_of_the_models_reach(client):
     add_ten = functools.partial(client["add"], b=10)
     env, done = await outcomes([add_ten], batch(calls("add", a=1), calls("add", a=1, b=0)))
-    assert list(env.agents["alice"].preview()["tools"][1]["function"]["parameters"]["properties"]) == ["a"]
+    assert list(env.agents["alice"].preview()["tools"][0]["function"]["parameters"]["properties"]) == ["a"]
     assert done[0].result == "11"
     assert "b: it cannot be set" in done[1].result
 
