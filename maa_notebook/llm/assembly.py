@@ -81,7 +81,7 @@ class Assembly(ABC, Generic[Event]):
         no_arguments = "{}" if finish == "stop" else ""
         calls = [call.finished(no_arguments) for call in self._calls]
         state = self._reasoning_state() if author else None
-        if _deeper_than(DEEPEST_STATE, [state, self._logprobs]):
+        if (state or self._logprobs) and _deeper_than(DEEPEST_STATE, [state, self._logprobs]):
             raise Failure(Cause.PASSING, "The endpoint sent data that is nested too deeply to keep.")
         return Reply(
             mend("".join(self._text)),
@@ -92,7 +92,7 @@ class Assembly(ABC, Generic[Event]):
             or Usage(_tokens(len(_IMAGE.sub(_IMAGE_STAND_IN, request))), _tokens(self._size), estimated=True),
             {"author": author, **state} if state else None,
             loggable(self._model[:LONGEST_MODEL_NAME]) if isinstance(self._model, str) else "",
-            self._loggable_logprobs(),
+            self._loggable_logprobs() if self._logprobs else (),
         )
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """Read a streamed chat completion. Every field is optional, because some endpoint omits each of them."""
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -8,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from ..core.frozen import Json
-from ..core.replies import Progress
+from ..core.replies import Finish, Progress
 from .assembly import Assembly, OpenCall, mend
 from .failures import Cause, Failure, reported
 from .think_tags import Piece, ThinkTags
@@ -98,7 +99,7 @@ class ChatAssembly(Assembly[Chunk]):
                         self._take_content(content)
                 for fragment in delta.tool_calls or ():
                     self._take_fragment(fragment)
-            if isinstance(choice.logprobs, dict):
+            if choice.logprobs and isinstance(choice.logprobs, dict):
                 self._add_logprobs(choice.logprobs.get("content"))
             if choice.finish_reason:
                 self._take_finish(choice.finish_reason.lower())
@@ -111,15 +112,9 @@ class ChatAssembly(Assembly[Chunk]):
             self._take(body)
 
     def _take_finish(self, reason: str) -> None:
-        if _BROKEN_OFF.search(reason):
-            raise _broken_off(reason)
-        # Some endpoints spell out that there is no reason yet.
-        if self.finish in (None, "stop") and reason not in ("null", "none"):
-            self._reason = reason
-            if _FILTERED.search(reason):
-                self.finish = "content_filter"
-            else:
-                self.finish = "length" if _OUT_OF_TOKENS.search(reason) else "stop"
+        finish = _finish_for(reason)
+        if finish and self.finish in (None, "stop"):
+            self.finish, self._reason = finish, reason
 
     def _take_content(self, content: Any) -> None:
         if isinstance(content, str):
@@ -226,6 +221,18 @@ class ChatAssembly(Assembly[Chunk]):
         if any(call.extra_content for call in self._calls):
             state["extra_content"] = [call.extra_content for call in self._calls]
         return state
+
+
+@functools.lru_cache(maxsize=32)
+def _finish_for(reason: str) -> Finish | None:
+    if _BROKEN_OFF.search(reason):
+        raise _broken_off(reason)
+    if _FILTERED.search(reason):
+        return "content_filter"
+    if _OUT_OF_TOKENS.search(reason):
+        return "length"
+    # Some endpoints spell out that there is no reason yet.
+    return None if reason in ("null", "none") else "stop"
 
 
 def _broken_off(reason: str) -> Failure:

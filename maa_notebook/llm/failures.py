@@ -22,7 +22,9 @@ _BILLING = re.compile(
 _BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|authentication_error|api key not valid|valid api key")
 _THROTTLED = re.compile(r"rate.?limit|throttl|too many requests|per min|resource_exhausted|please wait")
 # Qwen gives its limit on tokens a minute the code of an empty account, and only its link tells them apart.
-_PER_MINUTE = re.compile(r"per.?min|/ ?min|\b[rt]pm\b|#(token|rate)-limit|throttling\.(allocation|rate)quota")
+_PER_MINUTE = re.compile(
+    r"(per.?|/ ?)min(ute|\b)|\b[rt]pm\b|#(token|rate)-limit|throttling\.(allocation|rate)quota"
+)
 _OVER_THE_ALLOWANCE = re.compile(r"request too large|tokens must be reduced")
 _POLICY = re.compile(
     r"(bio|cyber|content|usage|safety)[ _]?(management )?polic|policy.?violation|content_filter\b|moderation"

@@ -10,7 +10,7 @@ from .failures import Cause, Failure
 _DEMANDS = r"(missing|must be (passed|provided|sent|included)|is required|field required)"
 _ALTERNATE = r"must alternate|should alternate"
 _LACKS = r"(not|n't) (currently )?(support|accept|allow)s?|no endpoints found that support"
-_TOOLS = r"(?<!parallel.)\b(tools|(tool|function)[ _-]?(use|call(s|ing)?))\b\W*"
+_TOOLS = r"(?<!parallel.)\b(tools|(tool|function)[ _-]?(use|call(s|ing)?))\b(?! with| and| when)\W*"
 _IMAGES = r"(images?( inputs?| content)?|image_url|input_image|vision|multi.?modal( inputs?| content)?)\W*"
 _NOT_SUPPORTED = (
     r"(is |are )?(currently )?(not (yet )?(supported|enabled|allowed)|unsupported|only supported)"
@@ -50,11 +50,11 @@ class Quirk(Enum):
     SHORT_CALL_IDS = r"call.?ids?.{0,120}(length (of )?9|9 char|too long|maximum length|match pattern)"
     NO_TOOLS = (
         rf"({_LACKS}) \W*{_TOOLS}|{_TOOLS}{_NOT_SUPPORTED}|enable-auto-tool-choice|tools param requires"
-        r"|(unsupported|unknown|unrecognized)[a-z ]{0,30}\W+tools\b"
+        r"|(unsupported|unknown|unrecognized)[a-z ]{0,30}\W+tools\b(?!\[|\.\w)"
     )
     NO_IMAGES = (
         rf"({_LACKS}) \W*{_IMAGES}(?!\w)|{_IMAGES}{_NOT_SUPPORTED}|not an? (multi.?modal|vision|vlm)"
-        r"|unknown variant\W+(image_url|input_image)|content\W* must be a string|at most 0 image|text.only"
+        r"|unknown variant\W+(image_url|input_image)|content\W* must be a string|at most 0 image|\btext.only"
     )
 
     def explains(self, failure: Failure) -> bool:

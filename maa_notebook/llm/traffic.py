@@ -135,7 +135,7 @@ class Traffic:
 
     def _is_blocked(self, ticket: Ticket) -> bool:
         in_the_way = self._open if ticket.alone else self._alone
-        return any(other.loop.is_running() for other in in_the_way)
+        return bool(in_the_way) and any(other.loop.is_running() for other in in_the_way)
 
     def _admit(self, ticket: Ticket, now: float) -> None:
         ticket.period, ticket.had_company = self._period, bool(self._open)

@@ -32,6 +32,6 @@ def read_usage(reported: Json) -> Usage | None:
 
 def _count(counts: Any, *names: str) -> int:
     for name in names if isinstance(counts, dict) else ():
-        if isinstance(value := counts.get(name), int | float) and 0 < value < 2**53:
+        if (value := counts.get(name)) and isinstance(value, int | float) and 0 < value < 2**53:
             return int(value)
     return 0

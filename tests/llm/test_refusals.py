@@ -98,6 +98,7 @@ async def test_qwens_throttle_is_no_billing_failure(serve, status):
         ("chat", stream({"error": {"code": "data_inspection_failed"}}), "blocks this content"),
         ("chat", refuse(403, "This model requires moderation, and your input was flagged"), "blocks this"),
         ("chat", refuse(429, "Request too large for m: Limit 30000, Requested 41000."), "cannot help"),
+        ("chat", refuse(404, "There is no model minimax/minimax-m9"), "ends in /v1"),
         ("chat", refuse(429, "Free allocated quota exceeded.", "insufficient_quota"), "billing"),
     ],
 )
@@ -162,6 +163,8 @@ async def test_an_agent_never_goes_on_without_its_own_tools(serve, refusal):
     [
         "This model does not support tool_choice",
         "Parallel tool calls are not supported",
+        "Unknown parameter: 'tools[0].strict'",
+        "This model does not support tools with response_format",
         "Invalid 'tools[0].name'",
     ],
 )
