@@ -44,25 +44,35 @@ class Countdown:
 
     def __init__(self, seconds: float | None, on_expiry: Callable[[], object]) -> None:
         self.expired = False
-        self._seconds, self._on_expiry = seconds, on_expiry
+        self.seconds, self._on_expiry = seconds, on_expiry
         self._gap = max((seconds or 0) / LOOKS, SHORTEST_GAP)
         self._elapsed = self._since = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
+    @property
+    def left(self) -> float | None:
+        """The seconds that remain. Any thread may ask."""
+        if self.seconds is None:
+            return None
+        return max(self.seconds - self._elapsed - (0 if self._timer is None else self._since_last_look()), 0)
+
     def run(self) -> None:
-        if self._timer is None and self._seconds is not None and not self.expired:
-            self._since, wait = time.monotonic(), min(self._gap, self._seconds - self._elapsed)
+        if self._timer is None and self.seconds is not None and not self.expired:
+            self._since, wait = time.monotonic(), min(self._gap, self.seconds - self._elapsed)
             self._timer = asyncio.get_running_loop().call_later(wait, self._look, context=Context())
 
     def stop(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
-            self._elapsed += min(time.monotonic() - self._since, 2 * self._gap)
+            self._elapsed += self._since_last_look()
+
+    def _since_last_look(self) -> float:
+        return min(time.monotonic() - self._since, 2 * self._gap)
 
     def _look(self) -> None:
         self.stop()
-        self.expired = self._seconds is not None and self._elapsed >= self._seconds
+        self.expired = self.seconds is not None and self._elapsed >= self.seconds
         if self.expired:
             self._on_expiry()
         else:
