@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { lex } from "../src/markdown/lexer";
 import { Markdown } from "../src/markdown/Markdown";
 import { MarkdownStream } from "../src/markdown/stream";
+import { type CodeNode, highlight } from "../src/parts/code";
 
 function draw(text: string, growing = false, element = document.createElement("div")) {
   render(<Markdown text={text} growing={growing} />, element);
@@ -111,6 +112,23 @@ test("tables, code and lists are drawn as such", () => {
   expect(texts(element, "ol[start='3'] li")).toEqual(["☑ three"]);
 });
 
+test("what lies past the most that is formatted shows as it was written", () => {
+  const element = draw(`${"word ".repeat(50_000)}**the end**`);
+  expect(texts(element, "pre")).toEqual(["**the end**"]);
+});
+
+test("colours change no character of the code, however long it is", () => {
+  const piece = fc.constantFrom("def f():", "\n", "\n\n", '"""', "# <b>&amp;", " ", "x".repeat(1_500));
+  const textOf = (node: CodeNode): string =>
+    node.type === "element" ? node.children.map(textOf).join("") : "value" in node ? node.value : "";
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 60, size: "max" }), (pieces) => {
+      expect(highlight(pieces.join(""), "py")?.map(textOf).join("")).toBe(pieces.join(""));
+    }),
+    { numRuns: 50 },
+  );
+});
+
 describe("streaming", () => {
   const line = fc.constantFrom(
     ...[
@@ -136,6 +154,10 @@ describe("streaming", () => {
       "<div>",
       "crlf\r",
       "[a]: b",
+      "$$",
+      "\\[ x_1",
+      "\\]",
+      "$a|b$",
     ],
     "long words ".repeat(30),
   );

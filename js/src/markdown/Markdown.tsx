@@ -7,6 +7,9 @@ import { draw } from "./nodes";
 import { MarkdownStream } from "./stream";
 import type { Block } from "./tree";
 
+/** Even in linear time, more than this could hold the page up. The rest shows as it was written. */
+const MOST_FORMATTED = 250_000;
+
 function Section({ blocks }: { blocks: Block[] }) {
   return <div>{blocks.map(({ node }) => draw(node))}</div>;
 }
@@ -32,13 +35,18 @@ export function Markdown({ text, growing = false, raw = false }: Props) {
   const stream = useMemo(() => lexer && new MarkdownStream(lexer.lex), [lexer]);
   const inSource = useSought(text) === "source";
   if (raw || inSource) return <LongText text={text} keep={growing ? "end" : "start"} raw />;
-  const { sections, unread } = stream?.read(text, growing) ?? { sections: [], unread: text };
+  const [formatted, rest] = [text.slice(0, MOST_FORMATTED), text.slice(MOST_FORMATTED)];
+  const { sections, unread } = stream?.read(formatted, growing && !rest) ?? {
+    sections: [],
+    unread: formatted,
+  };
   const last = sections.at(-1)?.at(-1)?.node;
   const inCode = typeof last === "object" && last?.type === "code";
   return (
     <div class="maa-markdown">
       {sections.map(drawSection)}
       {unread && (inCode ? <pre class="maa-unread">{unread}</pre> : <p class="maa-unread">{unread}</p>)}
+      {rest && <LongText text={rest} keep={growing ? "end" : "start"} />}
     </div>
   );
 }

@@ -9,7 +9,8 @@ import { markup, type Node } from "./tree";
 export const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff00-\uffef]/u;
 
 const TAGS: Record<string, string> = { "*": "em", "**": "strong", "~~": "del" };
-const SIGNS = /(?<![*\\])\*{1,3}(?!\*)|(?<![~\\])~~(?!~)/g;
+/** Not the stars that unpack arguments, as in `f(*pair)` and `**kwargs`. */
+const SIGNS = /(?<![*\\]|\w\()\*{1,3}(?!\*|(?:kw)?args\b(?!\*))|(?<![~\\])~~(?!~)/g;
 /** Older signs are given up, which bounds both the search for a partner and the nesting. */
 const MOST_OPEN = 8;
 
@@ -32,7 +33,8 @@ const isBoldInCjk = ({ signs, before, after }: Run) =>
 
 function opens(run: Run): boolean {
   const first = run.after.charAt(0);
-  if (!first.trim() || (run.signs === "*" && /\p{Pe}/u.test(run.before))) return false;
+  const isPatternOrProduct = run.signs === "*" && (/[.,;:/)\]]/.test(first) || /\p{Pe}/u.test(run.before));
+  if (!first.trim() || isPatternOrProduct) return false;
   return (
     BOUNDARY.test(run.before) ||
     isBoldInCjk(run) ||
@@ -41,7 +43,9 @@ function opens(run: Run): boolean {
 }
 
 function closes(run: Run): boolean {
-  if (!run.before.trim() || run.before === "/") return false;
+  const isQuoted = /["']/.test(run.before) && run.after.startsWith(run.before);
+  const isProduct = run.signs === "*" && /^\p{Ps}/u.test(run.after);
+  if (!/[^\s/([{]/.test(run.before) || isQuoted || isProduct) return false;
   const isPower = /^\d/.test(run.after) && !BOUNDARY.test(run.before);
   return BOUNDARY.test(run.after) || AFTER_WORDS.test(run.after) || (isBoldInCjk(run) && !isPower);
 }
@@ -49,14 +53,13 @@ function closes(run: Run): boolean {
 /** Three stars are two signs in one, which may pair one at a time. */
 function sharedSign(opening: Run, closing: Run): string | undefined {
   const [shorter = "", longer] = [opening.signs, closing.signs].sort();
-  if (opening.after.startsWith(".") && closing.before === ".") return undefined; // As in `*.tar.*`.
   return shorter && (shorter === longer || longer === "***") ? shorter.slice(0, 2) : undefined;
 }
 
 /** `plain` reads the text between the signs. */
 export function withEmphasis(text: string, plain: (text: string) => Node[]): Node[] {
   const nodes: Node[] = [];
-  const open: (Run & { at: number })[] = [];
+  let open: (Run & { at: number })[] = [];
   let end = 0;
 
   function close(run: Run): boolean {
@@ -76,7 +79,9 @@ export function withEmphasis(text: string, plain: (text: string) => Node[]): Nod
     end = index + signs.length;
     const run = { signs, before: text.charAt(index - 1), after: text.slice(end, end + 2) };
     if (closes(run) && close(run)) close(run);
-    else if (opens(run) && open.push({ ...run, at: nodes.length }) > MOST_OPEN) open.shift();
+    else if (opens(run)) open = [...open.slice(1 - MOST_OPEN), { ...run, at: nodes.length }];
+    // A sign in the middle of a word shows that here such signs are meant as they are.
+    else open = open.filter((opening) => opening.signs !== signs);
     nodes.push(run.signs);
   }
   return nodes.concat(plain(text.slice(end)));

@@ -18,9 +18,11 @@ export const FORMULA = [
 const TEX_SIGN = /\\[a-zA-Z{]|[\^_=]/;
 const REGEX_SIGN = /\\[dswDSW](?![a-zA-Z])|\.[*+]|\[\^|\[(?:a-z|A-Z|0-9)|^(?:a-z|A-Z|0-9)$/;
 const WORD =
-  /(?!log|sin|cos|tan|exp|max|min|mod)(?<![a-zA-Z])[a-zA-Z][a-z]{2}|\s(?:or|to|vs|in|at)\s|[A-Z]{5}/;
+  /(?!log|sin|cos|tan|exp|max|min|mod)(?<![a-zA-Z])[a-zA-Z][a-z]{2}|(?<!\S)(?:or|to|vs|in|at)(?!\S)|[A-Z]{5}/;
 /** As in `$HOME/$`, `$(pwd)/$` and `$5 ($`, where the second sign starts something new. */
 const LOOSE_END = /(?<!\\)[/(:]$/;
+/** Words that no operator joins, as between two prices. */
+const SENTENCE = /[\w,.] (?!log|sin|cos|tan|mod)[a-z]{2,} [^-+*/=<>]|[，。；、]|\s\p{sc=Han}+\s/u;
 const OPERATOR = /[\\^_=+*/<>-]/;
 
 /** Reads a match of `FORMULA`, or returns null if it is more likely something else. */
@@ -44,6 +46,7 @@ const standsAlone = (inside: string) => /^ *\n/.test(inside) && /\n[ \t>]*$/.tes
 
 function isMoneyOrVariable(inside: string, before: string): boolean {
   const [spaceFirst, spaceLast] = [/^\s/.test(inside), /\s$/.test(inside)];
+  if (!inside.includes("\\") && SENTENCE.test(inside)) return true;
   if (!spaceFirst && !spaceLast) return LOOSE_END.test(inside) || /^\(\w{2,}\)$|^[\d.,]+[|~-]$/.test(inside);
   // Some models write `$ x^2 $`, and some people `5 $ + 3 $`.
   const padded = spaceFirst && spaceLast && !/\d $/.test(before);

@@ -7,6 +7,8 @@ import type { Block } from "./tree";
 
 /** Each level of lists and quotations reads its text once more, so deeper ones stay as they were written. */
 const MAX_DEPTH = 12;
+/** The lexer takes quadratic time within one item, so a longer list or quotation goes on as a new one. */
+const MAX_LENGTH = 40_000;
 
 class ModelTokenizer extends Tokenizer {
   // HTML is ordinary text. So is a link definition, which would hide its line and tie distant blocks together.
@@ -18,11 +20,11 @@ class ModelTokenizer extends Tokenizer {
   #depth = 0;
 
   override list(source: string): Tokens.List | undefined {
-    return this.#nested(() => super.list(source));
+    return this.#nested(source, (lines) => super.list(lines));
   }
 
   override blockquote(source: string): Tokens.Blockquote | undefined {
-    return this.#nested(() => super.blockquote(source));
+    return this.#nested(source, (lines) => super.blockquote(lines));
   }
 
   override table(source: string): Tokens.Table | undefined {
@@ -30,8 +32,10 @@ class ModelTokenizer extends Tokenizer {
     return cellsOf(header).length > MAX_COLUMNS ? undefined : super.table(source);
   }
 
-  #nested<Token>(read: () => Token): Token | undefined {
-    const token = ++this.#depth > MAX_DEPTH ? undefined : read();
+  #nested<Token>(source: string, read: (lines: string) => Token): Token | undefined {
+    const end = source.lastIndexOf("\n", MAX_LENGTH) + 1 || source.indexOf("\n") + 1;
+    const lines = source.length > MAX_LENGTH && end > 0 ? source.slice(0, end) : source;
+    const token = ++this.#depth > MAX_DEPTH ? undefined : read(lines);
     this.#depth--;
     return token;
   }

@@ -26,9 +26,13 @@ const lowlight = createLowlight({
 });
 lowlight.registerAlias({ bash: ["shell", "console"], python: ["python3"] });
 
+/** Some grammars take quadratic time, so long code is read in pieces, which end between functions if they can. */
+const PIECE = /.{1,4000}(?:$|\n\n(?=\S))|.{1,4000}\n|.{4000}/gs;
+
 export type CodeNode = ReturnType<typeof lowlight.highlight>["children"][number];
 
 /** Returns null for a language that it does not know. */
 export function highlight(code: string, language: string): CodeNode[] | null {
-  return lowlight.registered(language) ? lowlight.highlight(language, code).children : null;
+  if (!lowlight.registered(language)) return null;
+  return (code.match(PIECE) ?? []).flatMap((piece) => lowlight.highlight(language, piece).children);
 }

@@ -25,6 +25,7 @@ export function Transcript({ agent, coded, error, enlarged }: Props) {
       rowKey={({ id }) => id}
       capacity={enlarged ? 60 : 30}
       spotlight={enlarged ? navigation.spotlight.value : null}
+      place={`${enlarged ? "enlarged" : "pane"} ${agent}`}
       label={labels.pane.transcript(agent)}
     >
       {(row) => <TranscriptRow row={row} coded={coded} error={error} />}
