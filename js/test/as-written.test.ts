@@ -42,7 +42,7 @@ describe("what is not Markdown stays as written", () => {
     "It costs $5 or $10, or 5 $ + 3 $ = 8 $, between $5 and 10$.",
     "价格是$5，或者10$。",
     "Is it $$ or $$?",
-    'echo "$a" "$b" ${c}${d}',
+    `echo "$a" "$b" \${c}\${d}`,
     "it`s John`s",
     "a line that ends in \\\nthe next",
     "def f():\n    return  1",

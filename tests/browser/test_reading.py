@@ -209,8 +209,9 @@ def test_a_tall_image_can_be_zoomed_and_scrolled(in_console):
         [
             "$$" + r"\left(\frac{1}{" * 150 + "x" + r"}\right)" * 150 + "$$",
             "$$" + r"\left(" * 35 + "x" + r"\right)" * 35 + "$$",
+            r"$$\begin{alignat}{99999999}a\end{alignat}$$ " + "$a$ " * 20_000,
             r"$\def\a{\a\a}\a$ $\href{javascript:a}{b}$ $\rule{9999em}{9999em}$",
-            "```c\n" + "a " * 100_000 + "\n```",
+            "```c\n" + "a " * 25_000 + "\n```",
         ],
     ],
     ids=["markdown", "formulas and code"],

@@ -48,7 +48,7 @@ function isMoneyOrVariable(inside: string, before: string): boolean {
   const [spaceFirst, spaceLast] = [/^\s/.test(inside), /\s$/.test(inside)];
   if (!inside.includes("\\") && SENTENCE.test(inside)) return true;
   if (!spaceFirst && !spaceLast) return LOOSE_END.test(inside) || /^\(\w{2,}\)$|^[\d.,]+[|~-]$/.test(inside);
-  // Some models write `$ x^2 $`, and some people `5 $ + 3 $`.
-  const padded = spaceFirst && spaceLast && !/\d $/.test(before);
+  // Some models write `$ x^2 $`, but `5 $ + 3 $` is money and `a*$ ` the end of a pattern.
+  const padded = spaceFirst && spaceLast && !/(?:\d |[*+)\]])$/.test(before);
   return !(padded && (TEX_SIGN.test(inside) || /^ [a-zA-Z] $/.test(inside)));
 }

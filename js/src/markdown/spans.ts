@@ -17,10 +17,14 @@ const SPAN = new RegExp(
   "gm",
 );
 
+/** Typesetting more at once would hold the page up, so any further ones stay as they were written. */
+const MOST_FORMULAS = 2_000;
+
 export class Spans {
   /** The source, with the stand-ins. */
   readonly masked: string;
   readonly #spans: { source: string; node: Node }[] = [];
+  #formulas = 0;
 
   constructor(source: string) {
     this.masked = this.#mask(source.replace(/[\ufdd0\ufdd1]/g, (own) => this.standIn(own, own)));
@@ -61,7 +65,10 @@ export class Spans {
   }
 
   #read({ groups, input, index }: RegExpExecArray, source: string): Node | null {
-    if (groups?.formula) return readFormula(source, input.slice(Math.max(0, index - 2), index));
+    if (groups?.formula) {
+      const formula = readFormula(source, input.slice(Math.max(0, index - 2), index));
+      return formula && ++this.#formulas > MOST_FORMULAS ? source : formula;
+    }
     return groups?.code ? markup("code", [this.source(groups.code)]) : source;
   }
 }

@@ -6,6 +6,8 @@ import rules from "temml/dist/Temml-Local.css";
 /** These could hide what was said, or make a short formula grow without end. */
 const REFUSED =
   /\\(?:[gex]?def|let|futurelet|(?:new|renew|provide)command|[hv]?phantom|(?:math)?[clr]lap|color|textcolor|f?colorbox|label|ref|eqref|sideset)(?![a-zA-Z])/;
+/** `alignat` makes as many columns as it is told to, and a macro in an environment's name could spell it. */
+const UNBOUNDED = /\\begin(?!\s*\{(?:align(?:ed)?at\*?\}\{\d|(?!align(?:ed)?at)[a-zA-Z]+\*?)\})/;
 /** Browsers take very long to lay out deeper formulas. */
 const MAX_DEPTH = 40;
 const TOO_DEEP = `math${" > *".repeat(MAX_DEPTH)}`;
@@ -17,7 +19,7 @@ document.adoptedStyleSheets.push(sheet);
 
 /** Returns null for a formula that is better shown as it was written. */
 export function typeset(tex: string, displayMode: boolean): Element | null {
-  if (REFUSED.test(tex)) return null;
+  if (REFUSED.test(tex) || UNBOUNDED.test(tex)) return null;
   const holder = document.createElement("span");
   try {
     // To TeX, the rest of the line after "50%" would be a comment.
