@@ -1,6 +1,8 @@
 """The lead says "No bug found" only if every function has tests, and every test ran and passed."""
 
 import textwrap
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -149,3 +151,21 @@ names = st.lists(st.sampled_from(["add", "all", "x2"]), min_size=1, max_size=3).
 def test_a_test_belongs_to_the_function_whose_name_it_has_whatever_its_class(functions, group):
     found = functions_of("".join(f"def {name}(): pass\n" for name in functions))
     assert all(owner(f"Test_{group}", f"test_{name}_works", found) == name for name in functions)
+
+
+def test_testers_can_read_the_module_at_the_same_time():
+    class Garbage:
+        """Collecting it hands the interpreter to another thread, in the middle of a parse."""
+
+        def __init__(self):
+            self.cycle = self
+
+        def __del__(self):
+            time.sleep(0.001)
+
+    def read(depth):
+        Garbage()
+        return read(depth - 1) if depth else list(functions_of(DOUBLE * 200))
+
+    with ThreadPoolExecutor(3) as testers:
+        assert list(testers.map(read, [0, 1, 2] * 10)) == [["double"]] * 30

@@ -11,6 +11,7 @@ import inspect
 import os
 import re
 import sys
+import threading
 import unittest
 import warnings
 from collections import Counter, defaultdict
@@ -20,6 +21,7 @@ from pathlib import Path
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 STRAY = "(named for no function)"
 _NOT_FOUND = "unittest runs only the methods of a TestCase, and only one of each name"
+_parsing = threading.Lock()  # On Python 3.11, ast.parse can raise SystemError if two threads are in it.
 
 
 def definitions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
@@ -35,7 +37,9 @@ def definitions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function
 
 def functions_of(source: str | bytes) -> dict[str, Function]:
     """Return a module's public functions and methods."""
-    return {name: node for name, node in definitions(ast.parse(source)) if "._" not in f".{name}"}
+    with _parsing:
+        tree = ast.parse(source)
+    return {name: node for name, node in definitions(tree) if "._" not in f".{name}"}
 
 
 def owner(group: str, test: str, functions: Iterable[str]) -> str | None:
