@@ -6,7 +6,7 @@ from typing import Literal
 
 from playwright.sync_api import Page
 
-# A socket is tapped when it next sends. A capturing listener runs before the page's own.
+# A socket is tapped when it next sends.
 _TAP = """() => {
     if (window.wire) return;
     const wire = window.wire = { fault: null, held: [], tapped: new WeakSet(), ready: false };
@@ -15,11 +15,8 @@ _TAP = """() => {
     WebSocket.prototype.send = function (data) {
         if (!wire.tapped.has(this)) {
             wire.tapped.add(this);
-            this.addEventListener("message", event => {
-                if (!wire.fault) return;
-                event.stopImmediatePropagation();
-                carry(() => this.dispatchEvent(new MessageEvent("message", { data: event.data })));
-            }, true);
+            const hear = this.onmessage;
+            this.onmessage = event => wire.fault ? carry(() => hear(event)) : hear(event);
         }
         wire.ready = true;
         if (!wire.fault || wire.fault === "deafens") send.call(this, data);
