@@ -16,5 +16,4 @@ def file(env: MultiAgentEnvironment, format: Literal["log", "html"]) -> Json:
     stem = re.sub(r"[^\w-]+", "-", env.name)[:LONGEST_NAME].strip("-") or "run"
     if format == "html":
         return {"name": f"{stem}.html", "text": export.page(env)}
-    lines = logfile.Encoder().lines(env.events)
-    return {"name": f"{stem}.jsonl", "text": b"".join([logfile.HEADER, *lines]).decode()}
+    return {"name": f"{stem}.jsonl", "text": b"".join(logfile.lines(env.events)).decode()}

@@ -61,9 +61,9 @@ SETTINGS = {
     # The theme follows the browser, so that one server can show both.
     "apputils-extension/themes": {"adaptive-theme": True},
     "extensionmanager-extension/plugin": {"enabled": False},
-    # Outputs stay in the DOM when they scroll out of sight.
-    "notebook-extension/tracker": {"windowingMode": "none"},
 }
+# Outputs stay in the DOM when they scroll out of sight.
+NO_WINDOWING = {"notebook-extension/tracker": {"windowingMode": "none"}}
 
 PANEL = "window.jupyterapp?.shell.currentWidget"
 KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
@@ -217,12 +217,17 @@ def new_page(
 
 
 @contextmanager
-def jupyter(app: App = "lab", env: Mapping[str, str] | None = None) -> Iterator[Jupyter]:
-    """Start a server on a free port. Its kernels see `env`, and none of this shell's model settings."""
+def jupyter(
+    app: App = "lab", env: Mapping[str, str] | None = None, windowed: bool = False
+) -> Iterator[Jupyter]:
+    """Start a server on a free port. Its kernels see `env`, and none of this shell's model settings.
+
+    With `windowed`, it draws only the cells that are in sight, as Jupyter does by default.
+    """
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         root, token = Path(temporary), secrets.token_hex(24)
         (root / "work").mkdir()
-        for plugin, settings in SETTINGS.items():
+        for plugin, settings in (SETTINGS if windowed else SETTINGS | NO_WINDOWING).items():
             file = root / f"JUPYTERLAB_SETTINGS_DIR/@jupyterlab/{plugin}.jupyterlab-settings"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(json.dumps(settings), encoding="utf-8")
@@ -248,13 +253,14 @@ def open_notebook(
     *,
     app: App = "lab",
     env: Mapping[str, str] | None = None,
+    windowed: bool = False,
     theme: Theme = "light",
     locale: str = "en-US",
     size: tuple[int, int] = (1280, 1000),
 ) -> Iterator[Notebook]:
     """Open one notebook in a server and a browser of its own."""
     with (
-        jupyter(app, env) as server,
+        jupyter(app, env, windowed) as server,
         chromium() as browser,
         server.open(browser, source, theme=theme, locale=locale, size=size) as notebook,
     ):

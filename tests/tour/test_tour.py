@@ -18,7 +18,7 @@ TOUR = Path(__file__).parents[2] / "notebooks" / "01_tour.ipynb"
     ("app", "size"), [("lab", (1366, 768)), ("lab", (1920, 970)), ("notebook", (1366, 650))]
 )
 def test_with_no_key_the_tour_shows_streaming_a_card_an_interrupt_and_a_confirmation(app, size):
-    with open_notebook(TOUR, app=app, size=size) as notebook:
+    with open_notebook(TOUR, app=app, size=size, windowed=True) as notebook:
         notebook.run_all()
         expect(notebook.output(1)).to_contain_text("This team is SCRIPTED")
         expect(notebook.pane("bob")).to_contain_text("The haiku began")

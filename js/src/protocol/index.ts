@@ -2,7 +2,7 @@
 
 import type { Command, FetchedImage, Forked, Inspection, Refusal } from "./actions";
 import type { State } from "./state";
-import type { BusMessage, Delta, FetchedPart, Item } from "./transcript";
+import type { BusMessage, Delta, FetchedPart, Item, Silences } from "./transcript";
 
 export type * from "./actions";
 export type * from "./state";
@@ -33,7 +33,7 @@ export interface Frame {
 }
 
 /** Everything up to and including frame `number`. It replaces what the view had. */
-export interface Snapshot {
+export interface Snapshot extends Silences {
   type: "snapshot";
   view: string;
   number: number;
