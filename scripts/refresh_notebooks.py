@@ -28,6 +28,7 @@ def refresh(path: Path) -> None:
         for output in cell.get("outputs", ()):
             # With no kernel behind it, a view would show as an error.
             output.get("data", {}).pop(LIVE_VIEW, None)
+            output.get("metadata", {}).pop("maa_notebook", None)  # a random id
     notebook.metadata.language_info = {"name": "python"}
     nbformat.write(notebook, path)
 

@@ -15,7 +15,7 @@ export default () => {
   return {
     initialize({ model }: { model: Model }) {
       views = new Views(model);
-      return () => views.close();
+      return () => views.undock();
     },
     render: ({ model, el }: { model: Model; el: HTMLElement }) => views.show(model, el),
   };

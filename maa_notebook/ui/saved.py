@@ -6,21 +6,29 @@ A page that saves a notebook writes the same from what it shows: see `js/src/not
 import re
 from collections.abc import Iterator, Mapping
 from html import escape
+from itertools import islice
 from typing import NamedTuple
 
 from ..core.frozen import Json
 from ..core.images import Image
 from ..core.text import count, html_table
+from .readable import readable
 
 MOST_ENTRIES, MOST_CHARACTERS, MOST_IMAGE_CHARACTERS = 5000, 1_000_000, 2_000_000
-_LIMITS = f"A notebook keeps the last {MOST_ENTRIES:,} entries, up to {MOST_CHARACTERS:,} characters."
+_LEFT_OUT = (
+    f"Earlier text is left out. A notebook keeps the last {MOST_ENTRIES:,} entries, "
+    f"up to {MOST_CHARACTERS:,} characters. The run's log has it all."
+)
 _STATUS_WORDS = {
     "streaming": "unfinished",
     "pending": "not run yet",
     "confirming": "waiting for approval",
     "length": "cut off at the length limit",
 }
-_CELL = '<td style="text-align:left;vertical-align:top;{}">{}</td>'
+_ROW = (
+    '<tr><td style="text-align:left;vertical-align:top;width:12em"><b>{}</b><br>{}</td>'
+    '<td style="text-align:left;vertical-align:top;overflow-wrap:anywhere">{}</td></tr>'
+)
 # A loaded log can hold any URL, which must not reach the network or end its attribute.
 _IMAGE_DATA = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]*")
 _TEX_SIGN = re.compile(r"\$|\\(?=[()[\]]|begin\{|end\{)")
@@ -35,15 +43,14 @@ class _Entry(NamedTuple):
 
 def bundle(state: Json, snapshot: Json, images: Mapping[str, Image]) -> Json:
     """Return a notebook output's data, from what a view would be sent."""
-    entries = [entry for item in snapshot["items"] for entry in _entries(item, snapshot["messages"])]
+    kept = _latest(snapshot["items"], snapshot["messages"])
     name, total = state["name"], state["budget"]["total"]
-    if not entries:
+    if not kept:
         table = html_table(f"{name}: run this cell to see the live widget", ())
         return {
             "text/html": f'<div class="maa-saved">{table}</div>',
             "text/plain": f"<transcript of {name!r}>",
         }
-    kept = _latest(entries)
     title = (
         f"Transcript of {name}: {count(total['llm_calls'], 'model call')}, {count(total['tokens'], 'token')}"
     )
@@ -102,18 +109,19 @@ def _mail_entries(item: Json, message: Json) -> Iterator[_Entry]:
         yield _Entry(item["agent"], f"mail from {message['sender']} edited", item["edited"])
 
 
-def _latest(entries: list[_Entry]) -> list[_Entry]:
-    """Return what fits the limits, after a mark if that is not all."""
-    kept, room, cut = [], MOST_CHARACTERS, 0
-    for entry in reversed(entries[-MOST_ENTRIES:]):
-        if (cut := max(len(entry.text) - room, 0)) > 0:
-            kept.append(entry._replace(text=f"[{count(cut, 'character')} left out] {entry.text[cut:]}"))
+def _latest(items: list[Json], messages: list[Json]) -> list[_Entry]:
+    """Return the entries that fit the limits, after a mark if they are not all."""
+    from_last = (entry for item in reversed(items) for entry in reversed([*_entries(item, messages)]))
+    kept, room = [], MOST_CHARACTERS
+    for entry in islice(from_last, MOST_ENTRIES):
+        text = readable(entry.text)
+        room -= len(text)
+        if room < 0:
+            kept.append(entry._replace(text=f"[{count(-room, 'character')} left out] {text[-room:]}"))
             break
-        kept.append(entry)
-        room -= len(entry.text)
-    if cut or len(kept) < len(entries):
-        text = f"Earlier entries left out: {len(entries) - len(kept):,}. {_LIMITS} The run's log has it all."
-        kept.append(_Entry("…", "left out", text))
+        kept.append(entry._replace(text=text))
+    if room < 0 or next(from_last, None):
+        kept.append(_Entry("…", "left out", _LEFT_OUT))
     return kept[::-1]
 
 
@@ -126,8 +134,7 @@ def _rows(entries: list[_Entry], images: Mapping[str, Image]) -> str:
             fits = len(url) <= room and _IMAGE_DATA.fullmatch(url)
             room -= len(url) if fits else 0
             pieces.append(f'<img src="{url}" alt="image" width="320">' if fits else "[image left out]")
-        heading = f"<b>{_markup(who)}</b><br>{_markup(what)}"
-        rows.append(f"<tr>{_CELL.format('width:12em', heading)}{_CELL.format('', '<br>'.join(pieces))}</tr>")
+        rows.append(_ROW.format(_markup(who), _markup(what), "<br>".join(pieces)))
     return "".join(reversed(rows))
 
 

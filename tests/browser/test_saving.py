@@ -19,8 +19,9 @@ EVERY_KIND = r"""
     )
     env.tool_confirmation = "allow"
     odd = "<b>$5</b> & $10 \\(x\\) 'a' \"b\"\n\tindented  twice\r\n绿茶 🍵"
-    first = {"reasoning": odd, **call("publish", title="Rain")}
-    add("alice", [first, call("send_message", content=odd, recipient="bob"), "Sent."], tools=[publish])
+    first = {"reasoning": odd, **call("publish", title="雨")}
+    mail = call("send_message", content=odd, recipient="bob")
+    add("alice", [first, mail, json.dumps(["绿茶"])], tools=[publish])
     add("bob", [RuntimeError("It fell over.")])
     env.predict("Go", "alice", [PNG])
     await env.settle()
@@ -155,7 +156,7 @@ def test_an_approval_can_be_answered_after_a_reload_that_lost_the_output(in_note
     notebook = in_notebook(ALICE, "env.predict('Autumn'); await env.settle()")
     expect(notebook.button("Allow")).to_be_visible()
     notebook.reload(save=False)
-    dock = notebook.page.get_by_role("complementary", name="room is running")
+    dock = notebook.page.get_by_role("complementary", name="room has lost its output")
     expect(dock.get_by_role("button", name="Close", exact=True)).to_be_hidden()
     dock.get_by_role("button", name="Allow", exact=True).click()
     expect(dock).to_contain_text("The tool said: published Autumn")
@@ -168,8 +169,23 @@ def test_an_approval_outlasts_cleared_outputs_until_a_cell_shows_the_room_again(
     notebook = in_widget(f"{ALICE}; env.predict('Autumn')", "display(env.widget())")
     expect(notebook.output(1).get_by_role("button", name="Allow", exact=True)).to_be_visible()
     notebook.command("notebook:clear-all-cell-outputs")
-    dock = notebook.page.get_by_role("complementary", name="room is running")
+    dock = notebook.page.get_by_role("complementary", name="room has lost its output")
     expect(dock.get_by_role("button", name="Allow", exact=True)).to_be_visible()
     notebook.command("notebook:run-cell")
     expect(notebook.output(1).get_by_role("button", name="Allow", exact=True)).to_be_visible()
     expect(dock).to_be_hidden()
+
+
+def test_a_room_that_is_replaced_or_dead_opens_no_window(in_widget):
+    notebook = in_widget(f"{ALICE}; env.predict('Autumn')")
+    for before in (lambda: None, notebook.restart_kernel):
+        expect(notebook.button("Allow")).to_be_visible()
+        old = notebook.widget.element_handle()
+        before()
+        notebook.run_all()
+        old.wait_for_element_state("hidden")
+    expect(notebook.button("Allow")).to_be_visible()
+    # A window's time has come when one opens for the third room.
+    notebook.command("notebook:clear-all-cell-outputs")
+    expect(notebook.page.locator(".maa-dock-window [data-live]", has_text="needs approval")).to_be_visible()
+    expect(notebook.page.locator(".maa-dock-window")).to_have_count(1)

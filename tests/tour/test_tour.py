@@ -15,11 +15,14 @@ TOUR = Path(__file__).parents[2] / "notebooks" / "01_tour.ipynb"
 
 
 @pytest.mark.parametrize(
-    ("app", "size"), [("lab", (1366, 768)), ("lab", (1920, 970)), ("notebook", (1366, 650))]
+    ("app", "size", "restart"),
+    [("lab", (1366, 768), False), ("lab", (1920, 970), True), ("notebook", (1366, 650), False)],
 )
-def test_with_no_key_the_tour_shows_streaming_a_card_an_interrupt_and_a_confirmation(app, size):
+def test_with_no_key_the_tour_shows_streaming_a_card_an_interrupt_and_a_confirmation(app, size, restart):
     with open_notebook(TOUR, app=app, size=size, windowed=True) as notebook:
-        notebook.run_all()
+        notebook.command("notebook:restart-run-all" if restart else "notebook:run-all-cells")
+        if restart:
+            notebook.page.get_by_role("dialog").locator(".jp-mod-accept").click()
         expect(notebook.output(1)).to_contain_text("This team is SCRIPTED")
         expect(notebook.pane("bob")).to_contain_text("The haiku began")
         expect(notebook.pane("bob")).to_contain_text("Interrupted")

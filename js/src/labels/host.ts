@@ -28,7 +28,7 @@ const english = {
     },
   },
   dock: {
-    title: (name: string) => `${name} is running, but its output is no longer in the notebook`,
+    title: (name: string) => `${name} has lost its output. env.widget() in a cell puts it back.`,
   },
   download: {
     title: "Download",
@@ -68,7 +68,7 @@ const chinese: typeof english = {
     },
   },
   dock: {
-    title: (name) => `${name} 仍在运行，但它的输出已不在笔记本中`,
+    title: (name) => `${name} 的输出已丢失。在单元格中运行 env.widget() 可将其放回。`,
   },
   download: {
     title: "下载",

@@ -18,6 +18,7 @@ export function openDock(family: Family, onClose: () => void): () => void {
 
 function Dock({ family, onClose }: { family: Family; onClose: () => void }) {
   const { room } = family.origin;
+  if (!room.live.value) return null; // A room whose kernel is gone needs nobody.
   const title = labels.dock.title(room.state.name.value);
   // Closing would leave no way to answer. It can still be folded away.
   const needed = room.connected && room.state.confirmations.value.length > 0;

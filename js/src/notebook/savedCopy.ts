@@ -3,6 +3,7 @@
  * save never waits for Python, which may be busy or gone. `maa_notebook/ui/saved.py` writes the same.
  */
 
+import { readable } from "../markdown/json";
 import type { BusMessage, Item, MailItem } from "../protocol";
 import type { Room } from "../store/room";
 
@@ -25,6 +26,9 @@ const TEX_SIGN = /\$|\\(?=[()[\]]|begin\{|end\{)/g;
 const digits = new Intl.NumberFormat("en").format;
 const count = (number: number, noun: string) => `${digits(number)} ${noun}${number === 1 ? "" : "s"}`;
 const lines = (...texts: (string | null)[]) => texts.filter(Boolean).join("\n");
+const LEFT_OUT =
+  `Earlier text is left out. A notebook keeps the last ${digits(MOST_ENTRIES)} entries, ` +
+  `up to ${digits(MOST_CHARACTERS)} characters. The run's log has it all.`;
 
 /** Returns the transcripts of those rooms that have one, or null if none has. */
 export function savedCopy(rooms: readonly Room[]): Bundle | null {
@@ -98,21 +102,18 @@ function* mailEntries({ agent, status, edited }: MailItem, message: BusMessage):
 /** Returns what fits the limits, after a mark if that is not all. */
 function latest(entries: Entry[]): Entry[] {
   const kept: Entry[] = [];
-  let [room, cut] = [MOST_CHARACTERS, 0];
-  for (const [who, what, text, images] of entries.slice(-MOST_ENTRIES).reverse()) {
+  let room = MOST_CHARACTERS;
+  for (const [who, what, written, images] of entries.slice(-MOST_ENTRIES).reverse()) {
+    const text = readable(written);
     // By code point, as Python counts. Half of one would make the notebook impossible to save.
     const characters = [...text];
-    cut = Math.max(characters.length - room, 0);
-    const rest = cut > 0 ? `[${count(cut, "character")} left out] ${characters.slice(cut).join("")}` : text;
-    kept.push([who, what, rest, images]);
     room -= characters.length;
-    if (cut > 0) break;
+    const rest =
+      room < 0 ? `[${count(-room, "character")} left out] ${characters.slice(-room).join("")}` : text;
+    kept.push([who, what, rest, images]);
+    if (room < 0) break;
   }
-  if (cut > 0 || kept.length < entries.length) {
-    const limits = `A notebook keeps the last ${digits(MOST_ENTRIES)} entries, up to ${digits(MOST_CHARACTERS)} characters.`;
-    const leftOut = `Earlier entries left out: ${digits(entries.length - kept.length)}.`;
-    kept.push(["…", "left out", `${leftOut} ${limits} The run's log has it all.`]);
-  }
+  if (room < 0 || kept.length < entries.length) kept.push(["…", "left out", LEFT_OUT]);
   return kept.reverse();
 }
 
@@ -129,7 +130,7 @@ function tableRows(entries: Entry[], { images }: Room): string {
       return `<img src="${url}" alt="image" width="320">`;
     });
     const body = [markup(text), ...pictures].filter(Boolean).join("<br>");
-    return `<tr>${cell("width:12em", `<b>${markup(who)}</b><br>${markup(what)}`)}${cell("", body)}</tr>`;
+    return `<tr>${cell("width:12em", `<b>${markup(who)}</b><br>${markup(what)}`)}${cell("overflow-wrap:anywhere", body)}</tr>`;
   });
   return rows.reverse().join("");
 }

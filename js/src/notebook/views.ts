@@ -21,16 +21,18 @@ export class Views {
   readonly #notebook: NotebookModel | undefined;
   readonly #outputs: Outputs | undefined;
   readonly #families = new Set<Family>();
-  /** The widget was on screen before this page was loaded, and no view has replaced that one. */
+  /** The widget was on screen before this page was loaded. */
+  readonly #restored: boolean;
+  /** It is restored, and nobody has shown it again or closed its dock. */
   #leftBehind: boolean;
   #closeDock: (() => void) | null = null;
-  readonly #considerDock = later(DOCK_DELAY_MS, () => this.#dockIfNeeded());
+  readonly #considerDock = later(DOCK_DELAY_MS, () => this.#updateDock());
   readonly #share = later(SHARE_MS, () => this.#writeCopy(this.#copy()));
 
   constructor(model: Model) {
     const { context } = model.widget_manager;
     this.#model = model;
-    this.#leftBehind = model.get("_viewed") as boolean;
+    this.#leftBehind = this.#restored = model.get("_viewed") as boolean;
     this.#notebook = context?.model;
     this.#outputs = context && new Outputs(context.model, model.get("_id") as string);
     context?.ready.then(() => {
@@ -47,8 +49,8 @@ export class Views {
     const family = new Family(modelTransport(model));
     const unmount = mountFamily(element, family);
     element.addEventListener("keydown", passOnPageShortcut);
-    if (!this.#leftBehind) revealUnderActiveCell(element);
-    this.close();
+    if (!this.#restored) reveal(element);
+    this.undock();
     this.#families.add(family);
     this.#outputs?.saveFrom(() => this.#copy());
     const stopNoting = effect(() => this.#noteChanges(family));
@@ -66,7 +68,7 @@ export class Views {
     };
   }
 
-  close(): void {
+  undock(): void {
     this.#leftBehind = false;
     this.#closeDock?.();
     this.#closeDock = null;
@@ -93,21 +95,36 @@ export class Views {
     else if (this.#notebook) this.#notebook.dirty = true;
   }
 
-  #dockIfNeeded(): void {
-    const get = <Key extends keyof State>(key: Key) => this.#model.get(key) as State[Key];
-    if (this.#closeDock || this.#families.size > 0 || !this.#model.get("_viewed")) return;
-    if (get("pause")?.reason === "superseded" || this.#notebook?.isDisposed) return;
-    const working = get("agents").some(({ status }) => status !== "idle" && status !== "error");
-    const needed = get("confirmations").length > 0 || (this.#leftBehind && working);
-    if (needed && !this.#outputs?.hasView)
-      this.#closeDock = openDock(new Family(modelTransport(this.#model)), () => this.close());
+  #updateDock(): void {
+    if (!this.#unseen()) this.undock();
+    else if (this.#closeDock === null && this.#needsPerson())
+      this.#closeDock = openDock(new Family(modelTransport(this.#model)), () => this.undock());
+  }
+
+  /** It was on screen once, has no output now, and no later run of its cell has replaced it. */
+  #unseen(): boolean {
+    if (this.#families.size > 0 || this.#notebook?.isDisposed || !this.#model.get("_viewed")) return false;
+    return this.#state("pause")?.reason !== "superseded" && !this.#outputs?.hasView;
+  }
+
+  #needsPerson(): boolean {
+    const working = this.#state("agents").some(({ status }) => status !== "idle" && status !== "error");
+    return this.#state("confirmations").length > 0 || (this.#leftBehind && working);
+  }
+
+  #state<Key extends keyof State>(key: Key): State[Key] {
+    return this.#model.get(key) as State[Key];
   }
 }
 
-/** Run All stops at its last cell before that has an output, so a new room there would play out of sight. */
-function revealUnderActiveCell(element: HTMLElement): void {
+/**
+ * Run All scrolls before the last cell has an output, and after a restart not at all, so a new room there
+ * would play out of sight. Someone who is typing in another cell is left alone.
+ */
+function reveal(element: HTMLElement): void {
   requestAnimationFrame(() => {
-    if (element.closest(".jp-Cell.jp-mod-active")) element.scrollIntoView({ block: "nearest" });
+    if (element.closest(".jp-Cell.jp-mod-active, .jp-Notebook:not(.jp-mod-editMode) .jp-Cell:last-of-type"))
+      element.scrollIntoView({ block: "nearest" });
   });
 }
 
