@@ -1,4 +1,5 @@
 import signal
+import weakref
 
 import pytest
 
@@ -15,3 +16,9 @@ def no_configured_endpoint(monkeypatch):
     """No test may reach the endpoint of whoever runs it."""
     for name in model_settings():
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def no_queue_of_an_earlier_test(monkeypatch):
+    """An earlier test's `LLM` may live on, and its server's port may come again."""
+    monkeypatch.setattr("maa_notebook.llm.traffic._in_this_process", weakref.WeakValueDictionary())

@@ -27,7 +27,7 @@ from .quirks import Quirks, lessons
 from .responses_request import responses_fields
 from .responses_stream import ResponsesAssembly
 from .settings import resolve, resolve_for_client
-from .traffic import Ticket, Traffic
+from .traffic import Ticket, traffic_to
 from .truncation import TruncationCheck
 
 if TYPE_CHECKING:
@@ -110,7 +110,9 @@ class LLM(Strict):
         self._max_retries = max_retries
         self._author = f"{self.model} at {self.base_url}{self._dialect.path}"
         self._quirks: Quirks = frozenset()
-        self._traffic = Traffic()
+        # A rate limit is on the account, so `LLM`s that a sweep's `build` makes must share one queue.
+        key = self._settings.api_key if client is None else client.api_key
+        self._traffic = traffic_to(self.model, self.base_url, key, self._headers, self._query)
         self._truncation = TruncationCheck()
 
     @staticmethod

@@ -1,9 +1,9 @@
-"""Decide when each caller of one `LLM` may send its request. They may be on any thread and any loop."""
+"""Decide when each caller of one model may send its request. They may be on any thread and any loop."""
 
 import asyncio
 import bisect
+import hashlib
 import threading
-import uuid
 import weakref
 from dataclasses import dataclass
 from time import monotonic
@@ -34,10 +34,9 @@ class Traffic:
     A period runs from the end of one such hold to the end of the next.
     """
 
-    def __init__(self, id: uuid.UUID | None = None) -> None:
+    def __init__(self, id: str) -> None:
         self.has_answered = False
-        self._id = id or uuid.uuid4()
-        _in_this_process[self._id] = self
+        self._id = id
         self._lock = threading.Lock()
         self._tickets = 0
         self._queue: list[int] = []  # the numbers of the tickets that wait, in order
@@ -53,7 +52,6 @@ class Traffic:
         self._reason = ""
 
     def __reduce__(self) -> tuple[object, ...]:
-        # The copies of an `LLM` that meet in one process are under the same limit.
         return _shared, (self._id,)
 
     def ticket(self) -> Ticket:
@@ -146,8 +144,15 @@ class Traffic:
         self._accepted += 1
 
 
-_in_this_process: "weakref.WeakValueDictionary[uuid.UUID, Traffic]" = weakref.WeakValueDictionary()
+_in_this_process: "weakref.WeakValueDictionary[str, Traffic]" = weakref.WeakValueDictionary()
+_finding = threading.Lock()
 
 
-def _shared(id: uuid.UUID) -> Traffic:
-    return _in_this_process.get(id) or Traffic(id)
+def traffic_to(*account: object) -> Traffic:
+    """Return the one queue that this process has for a model, its endpoint and the credentials for it."""
+    return _shared(hashlib.sha256(ascii(account).encode()).hexdigest())
+
+
+def _shared(id: str) -> Traffic:
+    with _finding:
+        return _in_this_process.setdefault(id, Traffic(id))

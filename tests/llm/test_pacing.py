@@ -247,3 +247,14 @@ async def test_a_copy_waits_out_what_the_original_was_asked(serve):
         asking.cancel()
         await asyncio.wait([asking])
     assert len(endpoint.requests) == 1
+
+
+def test_llms_that_are_made_for_each_run_share_one_queue(simulate):
+    limit, first = bucket(2, 2), Limited(lambda: None)
+
+    async def runs():
+        return await asyncio.gather(*(ask(Limited(limit, temperature=n / 60)) for n in range(60)))
+
+    replies, seconds = simulate(runs())
+    assert (len(replies), seconds < 60 / 2 / 0.8) == (60, True)
+    assert Limited(limit, api_key="another")._traffic is not first._traffic
