@@ -8,6 +8,7 @@ from ..core import requests, routing
 from ..core.agent_state import AgentState
 from ..core.errors import DefinitionError, MaaError, ReplayMismatch, UsageError
 from ..core.frozen import Json, for_log
+from ..core.replies import SEND_MESSAGE
 from ..core.state import State
 from ..runtime import conversation
 from ..runtime.base_agent import BaseAgent
@@ -15,7 +16,6 @@ from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
 from ..runtime.log import Log
 from ..runtime.scripted_replies import skip_used_replies
 from ..runtime.seat import Binding, Seat
-from ..runtime.tools import SEND_MESSAGE
 from .consistency import mail_for
 from .mismatch import mismatch
 from .rehearsal import Rehearsal, cues_of

@@ -9,19 +9,6 @@ from contextvars import Context
 LOOKS, SHORTEST_GAP = 50, 0.01
 
 
-class Stopwatch:
-    def __init__(self) -> None:
-        self.elapsed = 0.0
-        self._since: float | None = None
-
-    def tick(self, running: bool) -> None:
-        """Count the time since the last tick if the watch ran, and say whether it runs from now on."""
-        now = time.monotonic()
-        if self._since is not None:
-            self.elapsed += now - self._since
-        self._since = now if running else None
-
-
 class Alarm:
     """At most one timer, on the running loop."""
 
@@ -43,11 +30,17 @@ class Countdown:
     """Calls `on_expiry` after `seconds` in which it ran and the loop was free. `None` never expires."""
 
     def __init__(self, seconds: float | None, on_expiry: Callable[[], object]) -> None:
-        self.expired = False
         self.seconds, self._on_expiry = seconds, on_expiry
-        self._gap = max((seconds or 0) / LOOKS, SHORTEST_GAP)
         self._elapsed = self._since = 0.0
         self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def expired(self) -> bool:
+        return self.seconds is not None and self._elapsed >= self.seconds
+
+    @property
+    def _gap(self) -> float:
+        return max((self.seconds or 0) / LOOKS, SHORTEST_GAP)
 
     @property
     def left(self) -> float | None:
@@ -67,12 +60,14 @@ class Countdown:
             self._timer = None
             self._elapsed += self._since_last_look()
 
+    def reset(self) -> None:
+        self._elapsed, self._since = 0.0, time.monotonic()
+
     def _since_last_look(self) -> float:
         return min(time.monotonic() - self._since, 2 * self._gap)
 
     def _look(self) -> None:
         self.stop()
-        self.expired = self.seconds is not None and self._elapsed >= self.seconds
         if self.expired:
             self._on_expiry()
         else:

@@ -15,7 +15,7 @@ from ..core.permissions import verdict
 from ..core.replies import ToolCall
 from ..core.spelling import Strict, spelled
 from ..core.text import LONGEST_TEXT, checked_text, clip, html_table
-from .clock import Alarm, Stopwatch
+from .clock import Countdown
 from .log import Log, Unsubscribe
 from .loops import raise_unless_failure, report_failure, spawn
 from .run import Run, current_run
@@ -123,11 +123,11 @@ class Card:
     """A confirmation, with what the log does not hold of it."""
 
     confirmation: Confirmation
+    countdown: Countdown
     by_hand: bool  # only an answer to this very call allows it, and no rule or policy does
     key: str = field(default_factory=lambda: secrets.token_hex(8))  # unlike an id, new after a restart
     draft: CardDraft = field(default_factory=CardDraft)
     witnessed: bool = False  # someone could have answered, so only the timeout denies it unasked
-    waited: Stopwatch = field(default_factory=Stopwatch)
 
 
 class Desk:
@@ -139,7 +139,6 @@ class Desk:
         self._card_listeners: dict[object, Callable[[], None]] = {}
         self._handlers: dict[object, Handler] = {}
         self._front_ends: dict[object, bool] = {}
-        self._alarm = Alarm(wake)
 
     @property
     def confirmations(self) -> list[Confirmation]:
@@ -181,7 +180,8 @@ class Desk:
         """Keep what a person has typed on a card. Its time starts again, and no rule can now allow it."""
         with self._log:
             # It stays so if the draft is emptied, or deleting a letter could set the call off.
-            card.draft, card.by_hand, card.waited = draft, True, Stopwatch()
+            card.draft, card.by_hand = draft, True
+            card.countdown.reset()
             card.confirmation._edited_on_screen = draft.edits != {}
             self._announce_cards()
         self._wake()
@@ -191,9 +191,8 @@ class Desk:
         with self._log as state:
             being_edited = not card.draft.blank and self.watched
             counting = state.pause is None and not being_edited
-            card.waited.tick(running=counting)
-            timeout = state.settings.confirm_timeout
-            return None if timeout is None else max(timeout - card.waited.elapsed, 0), counting
+            card.countdown.seconds = state.settings.confirm_timeout
+            return card.countdown.left, counting
 
     def add_handler(self, handler: Handler) -> Unsubscribe:
         if not callable(handler):
@@ -216,24 +215,28 @@ class Desk:
                 run.agent.name, len(self._log.events), call.id, call.name, for_log(arguments)
             )
             confirmation = Confirmation(self._log, asked, tool)
-            self._cards[asked.id] = Card(confirmation, by_hand)
+            self._cards[asked.id] = Card(confirmation, Countdown(None, self._wake), by_hand)
             run.record(asked)
         for handler in self.handlers:
             self._consult(handler, confirmation)
 
     def review(self) -> None:
         """Decide what can be decided, and set the clocks. Runs on the loop after every change."""
-        self._alarm.clear()
         if not self._cards:
             return
         with self._log as state:
             for card in self.cards:
                 card.witnessed = card.witnessed or bool(self._handlers) or any(self._front_ends.values())
                 self._decide(card)
+            self.stop_clocks()
             self._cards = {number: self._cards[number] for number in state.confirmations}
-            clocks = map(self.clock, self._cards.values())
-            if deadlines := [left for left, counting in clocks if counting and left is not None]:
-                self._alarm.set(min(deadlines))
+            for card in self._cards.values():
+                if self.clock(card)[1]:
+                    card.countdown.run()
+
+    def stop_clocks(self) -> None:
+        for card in self._cards.values():
+            card.countdown.stop()
 
     def _decide(self, card: Card) -> None:
         state, confirmation = self._log.state, card.confirmation

@@ -9,9 +9,6 @@ from contextvars import Context
 
 from ..core.secrets import redact
 
-# What a user's code may raise. Out of a task, SystemExit would end the kernel and CancelledError the step.
-FAILURES = (Exception, SystemExit, asyncio.CancelledError)
-
 _background: set[asyncio.Task[None]] = set()
 
 

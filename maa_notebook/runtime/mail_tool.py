@@ -12,11 +12,10 @@ from ..core.frozen import FrozenDict, FrozenList, Json, freeze
 from ..core.images import check_count
 from ..core.messages import Message
 from ..core.names import unknown_name
-from ..core.replies import ToolCall
+from ..core.replies import SEND_MESSAGE, ToolCall
 from ..core.state import State
 from ..core.text import listing
 from .arguments import mend
-from .tools import SEND_MESSAGE
 
 # Some endpoints cap the size of an enum, and the description lists the names anyway.
 LONGEST_ENUM = 50

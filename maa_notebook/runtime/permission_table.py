@@ -10,13 +10,13 @@ from typing import Any
 from ..core.errors import DefinitionError, UnknownName, UsageError
 from ..core.events import Permission, PermissionChanged
 from ..core.names import EVERYONE, unknown_name
+from ..core.replies import SEND_MESSAGE
 from ..core.secrets import loggable
 from ..core.spelling import spelled, suggest
 from ..core.state import State
 from ..core.text import clip, html_table, listing
 from .files import as_path, write_atomically
 from .log import Log
-from .tools import SEND_MESSAGE
 
 Key = tuple[str, str]
 LARGEST_FILE = 2**20

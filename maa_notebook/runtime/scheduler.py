@@ -97,8 +97,7 @@ class Scheduler:
                 self.interrupt(name, why=STOPPED)
         self.handlers.cancel()
         self._patience.clear()
-        if not self._state.confirmations:
-            self.desk.review()
+        self.desk.stop_clocks()
 
     def stop_batches(self) -> None:
         """While the pause lasts, let no running batch start another call."""

@@ -7,8 +7,8 @@ from collections.abc import Container, Iterable
 
 from ..core.agent_state import AgentState
 from ..core.names import EVERYONE
+from ..core.replies import SEND_MESSAGE
 from ..core.state import State
-from .tools import SEND_MESSAGE
 
 LEAST_LIKENESS = 0.8
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 from ..core.errors import DefinitionError, UsageError
 from ..core.frozen import Json, for_log
+from ..core.replies import SEND_MESSAGE
 from ..core.spelling import checks_keywords
 from . import callables
 from .callables import name_of as name_of
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from .signatures import GivenSchema, Signature
 
 F = TypeVar("F", bound=Callable[..., Any])
-SEND_MESSAGE = "send_message"
 LONGEST_NAME = 64
 NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 

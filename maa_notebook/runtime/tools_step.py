@@ -12,6 +12,7 @@ from ..core.errors import UsageError
 from ..core.history import parse_arguments
 from ..core.names import unknown_name
 from ..core.permissions import verdict
+from ..core.replies import SEND_MESSAGE
 from ..core.secrets import MASK
 from ..core.text import clip
 from . import mail_tool
@@ -19,7 +20,7 @@ from .confirmations import Desk
 from .loops import raise_unless_failure
 from .run import Outcome, Run
 from .tool_call import call_tool, failure
-from .tools import SEND_MESSAGE, Tool
+from .tools import Tool
 
 Until = Callable[[Callable[[], bool]], Awaitable[bool]]
 

@@ -3,7 +3,8 @@
 import itertools
 from collections.abc import Iterable
 
-from ...runtime.tools import LONGEST_NAME, NOT_IN_A_NAME, SEND_MESSAGE
+from ...core.replies import SEND_MESSAGE
+from ...runtime.tools import LONGEST_NAME, NOT_IN_A_NAME
 
 
 def tool_names(theirs: Iterable[str], prefix: str) -> dict[str, str]:
