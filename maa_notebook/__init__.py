@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from .runtime.orchestrator import AgentOrchestrator as AgentOrchestrator
     from .runtime.results import Result as Result
     from .runtime.steps import Step as Step
-    from .runtime.tools import tool as tool
     from .runtime.topologies import pipeline as pipeline
     from .runtime.topologies import ring as ring
     from .runtime.topologies import star as star
+    from .tools.tool import tool as tool
     from .web.console import MultiAgentWeb as MultiAgentWeb
 
 # Each name loads its module on first use, so that a program pays only for what it takes.
@@ -42,7 +42,7 @@ _NAMES_IN = {
     ".runtime.orchestrator": ["AgentOrchestrator"],
     ".runtime.results": ["Result"],
     ".runtime.steps": ["Step"],
-    ".runtime.tools": ["tool"],
+    ".tools.tool": ["tool"],
     ".runtime.topologies": ["pipeline", "ring", "star"],
     ".web.console": ["MultiAgentWeb"],
 }

@@ -56,7 +56,7 @@ def imports_of(path):
             nodes.extend(ast.iter_child_nodes(node))
 
 
-FOLDERS = ["core", "llm", "runtime", "runs", "ui", "web", "integrations", "examples"]
+FOLDERS = ["core", "llm", "tools", "runtime", "runs", "ui", "web", "integrations", "examples"]
 
 
 @pytest.mark.parametrize("folder", FOLDERS)

@@ -18,7 +18,7 @@ from ..runtime import conversation
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.extras import require_extra
 from ..runtime.log import Log, Unsubscribe
-from ..runtime.tools import LONGEST_NAME
+from ..tools.tool import LONGEST_NAME
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Span, TracerProvider

@@ -14,9 +14,9 @@ from ..core.images import Image
 from ..core.messages import Message
 from ..core.state import State
 from ..runtime.base_agent import BaseAgent, handlers_of
-from ..runtime.output import Output
 from ..runtime.participant import seat_of
 from ..runtime.results import shown_text
+from ..tools.output import Output
 from .mismatch import mismatch
 
 

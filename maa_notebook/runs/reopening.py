@@ -19,7 +19,7 @@ from ..runtime.base_agent import BaseAgent
 from ..runtime.environment import MultiAgentEnvironment, roster_of, scheduler_of
 from ..runtime.log import Log
 from ..runtime.seat import Binding
-from ..runtime.tools import Tool, toolbox
+from ..tools.tool import Tool, toolbox
 from . import consistency, logfile
 
 Functions = Iterable[Callable[..., Any]]

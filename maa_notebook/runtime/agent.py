@@ -11,16 +11,16 @@ from ..core.frozen import Json
 from ..core.names import checked_strings
 from ..core.replies import Model
 from ..core.spelling import spelled
+from ..tools.tool import toolbox
 from . import waiting
 from .blocking import twin
 from .live_list import LiveList
 from .participant import Participant, around, hook_name
 from .seat import BeforeCall, Binding, about_tools, output_of
-from .tools import toolbox
 from .traits import Observable, trait
 
 if TYPE_CHECKING:
-    from .output import Output
+    from ..tools.output import Output
 
 Function = Callable[..., Any]
 

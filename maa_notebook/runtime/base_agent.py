@@ -10,8 +10,8 @@ from ..core.messages import Message
 from ..core.replies import Model
 from ..core.spelling import spelled
 from ..core.text import checked_text
+from ..tools.attachments import attached
 from . import settled, waiting
-from .attachments import attached
 from .blocking import twin
 from .bus import MessageBus, post
 from .caller import Caller

@@ -8,11 +8,11 @@ from ..core.agent_state import AgentState
 from ..core.errors import DefinitionError, describe
 from ..core.secrets import loggable
 from ..core.text import checked_text
+from ..tools.callables import name_of
 from .log import Log
 from .loops import raise_unless_failure
 from .permission_table import check_spelling
 from .steps import NextStep
-from .tools import name_of
 
 Condition = Callable[[NextStep], object]
 

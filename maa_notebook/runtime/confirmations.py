@@ -15,11 +15,11 @@ from ..core.permissions import verdict
 from ..core.replies import ToolCall
 from ..core.spelling import Strict, spelled
 from ..core.text import LONGEST_TEXT, checked_text, clip, html_table
+from ..tools.tool import Tool
 from .clock import Countdown
 from .log import Log, Unsubscribe
 from .loops import raise_unless_failure, report_failure, spawn
 from .run import Run, current_run
-from .tools import Tool
 
 Handler = Callable[["Confirmation"], bool | Awaitable[bool | None] | None]
 NOBODY_WATCHING = (

@@ -21,8 +21,9 @@ from ..core.names import PERSON, unknown_name
 from ..core.replies import Model
 from ..core.spelling import checks_keywords, spelled
 from ..core.text import checked_text, clip, count, html_table
+from ..tools.attachments import attached
+from ..tools.tool import checked_seconds
 from . import registry, settled, waiting
-from .attachments import attached
 from .blocking import block_on, twin
 from .breakpoints import Condition
 from .bus import MessageBus
@@ -36,7 +37,6 @@ from .roster import Roster
 from .scheduler import Scheduler
 from .script_loop import ScriptLoop
 from .steps import NextStep, Step
-from .tools import checked_seconds
 from .traits import Observable, trait
 
 if TYPE_CHECKING:

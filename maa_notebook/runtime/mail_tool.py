@@ -15,7 +15,7 @@ from ..core.names import unknown_name
 from ..core.replies import SEND_MESSAGE, ToolCall
 from ..core.state import State
 from ..core.text import listing
-from .arguments import mend
+from ..tools.arguments import mend
 
 # Some endpoints cap the size of an enum, and the description lists the names anyway.
 LONGEST_ENUM = 50

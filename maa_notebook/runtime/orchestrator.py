@@ -9,15 +9,15 @@ from ..core.events import Resumed
 from ..core.names import checked_strings
 from ..core.spelling import Strict, spelled
 from ..core.text import listing
+from ..tools.attachments import attached
+from ..tools.tool import checked_seconds
 from . import settled, waiting
-from .attachments import attached
 from .blocking import twin
 from .caller import Caller
 from .conductor import Conductor, Script, Until
 from .environment import MultiAgentEnvironment, scheduler_of
 from .results import Report, Result, report
 from .script_loop import ScriptLoop
-from .tools import checked_seconds
 
 
 @spelled

@@ -14,13 +14,13 @@ from ..core.names import checked_name, checked_strings
 from ..core.replies import Model, Usage
 from ..core.spelling import spelled
 from ..core.text import checked_text, count, html_table, listing
+from ..tools.callables import name_of
 from .live_list import Inbox, LiveList
 from .log import Log
 from .scheduler import Scheduler
 from .script_loop import ScriptLoop
 from .scripted_replies import skip_used_replies
 from .seat import BeforeCall, Binding, Seat, about_llm
-from .tools import name_of
 from .traits import Observable, trait
 
 P = TypeVar("P", bound="Participant")

@@ -14,15 +14,15 @@ from ..core.frozen import FrozenDict, Json, snapshot, thaw
 from ..core.messages import Message, as_turn
 from ..core.names import PERSON
 from ..core.replies import Model, ToolCall
+from ..tools.callables import same_function
+from ..tools.tool import Tool, refreshed
 from . import conversation
 from .bus import post
-from .callables import same_function
 from .log import Log
-from .tools import Tool, refreshed
 
 if TYPE_CHECKING:
     from ..runs.rehearsal import Rehearsal
-    from .output import Output
+    from ..tools.output import Output
     from .roster import Roster
 
 BeforeCall = Callable[[Json], Json | None]
@@ -32,7 +32,7 @@ NOT_RUN_YET = "[The result will be here once the tool has run.]"
 def output_of(kind: Any) -> "Output | None":
     if kind is None:
         return None
-    from .output import Output  # loads pydantic
+    from ..tools.output import Output  # loads pydantic
 
     return Output(kind)
 

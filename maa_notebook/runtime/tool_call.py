@@ -8,12 +8,12 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+from ..tools.results import awaited_result_of, failure_text, needs_loop, result_of
+from ..tools.tool import Tool
 from .clock import Countdown
 from .loops import raise_if_cancelled
 from .printing import Capture
 from .run import Outcome, Run
-from .tool_results import awaited_result_of, failure_text, needs_loop, result_of
-from .tools import Tool
 
 NEVER_BEGAN = Outcome("interrupted", "The call ended before its async part began, so that part did not run.")
 

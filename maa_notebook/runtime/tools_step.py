@@ -15,12 +15,12 @@ from ..core.permissions import verdict
 from ..core.replies import SEND_MESSAGE
 from ..core.secrets import MASK
 from ..core.text import clip
+from ..tools.tool import Tool
 from . import mail_tool
 from .confirmations import Desk
 from .loops import raise_unless_failure
 from .run import Outcome, Run
 from .tool_call import call_tool, failure
-from .tools import Tool
 
 Until = Callable[[Callable[[], bool]], Awaitable[bool]]
 

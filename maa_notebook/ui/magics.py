@@ -22,7 +22,7 @@ from ..runtime.agent import Agent
 from ..runtime.environment import MultiAgentEnvironment, scheduler_of
 from ..runtime.registry import live_environments
 from ..runtime.steps import Step
-from ..runtime.tools import toolbox
+from ..tools.tool import toolbox
 
 _ENV_HELP = "the environment's name or variable (default: the newest)"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from maa_notebook.runtime.tools import tool_from_schema
+from maa_notebook.tools.tool import tool_from_schema
 from tests.integrations.helpers import outcomes
 from tests.support.endpoint import Endpoint, refuse
 from tests.support.team import calls

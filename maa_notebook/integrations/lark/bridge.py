@@ -17,7 +17,7 @@ from ...core.secrets import redact
 from ...core.spelling import spelled
 from ...core.text import count
 from ...runtime.extras import require_extra
-from ...runtime.tools import checked_seconds
+from ...tools.tool import checked_seconds
 from ..children import last_words
 from ..network import with_network_settings
 from ..service import Serve, Service

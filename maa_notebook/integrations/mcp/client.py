@@ -12,7 +12,7 @@ from ...core.names import unknown_name
 from ...core.spelling import spelled
 from ...core.text import count, listing
 from ...runtime.extras import require_extra
-from ...runtime.tools import NOT_IN_A_NAME, checked_seconds, tool, tool_from_schema
+from ...tools.tool import NOT_IN_A_NAME, checked_seconds, tool, tool_from_schema
 from ..service import Serve, Service
 from .names import tool_names
 from .targets import target_of

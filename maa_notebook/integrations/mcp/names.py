@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable
 
 from ...core.replies import SEND_MESSAGE
-from ...runtime.tools import LONGEST_NAME, NOT_IN_A_NAME
+from ...tools.tool import LONGEST_NAME, NOT_IN_A_NAME
 
 
 def tool_names(theirs: Iterable[str], prefix: str) -> dict[str, str]:

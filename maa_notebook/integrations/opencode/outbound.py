@@ -13,7 +13,7 @@ from ...llm.credentials import checked_url
 from ...runtime.extras import require_extra
 from ...runtime.run import current_run
 from ...runtime.seat import Seat
-from ...runtime.tools import tool
+from ...tools.tool import tool
 from ..http import base_of, is_loopback
 from .session import Server, Session
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...core.errors import DefinitionError, UsageError
 from ...core.spelling import unknown_keyword
-from ...runtime.tools import name_of
+from ...tools.callables import name_of
 
 Grid = Mapping[str, Collection[Any]] | Sequence[Mapping[str, Any]]
 Params = dict[str, Any]

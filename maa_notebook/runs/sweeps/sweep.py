@@ -16,7 +16,7 @@ from ...runtime.blocking import twin, wake_on_signals
 from ...runtime.environment import MultiAgentEnvironment, PathLike
 from ...runtime.extras import require_extra
 from ...runtime.files import as_path
-from ...runtime.tools import checked_seconds
+from ...tools.tool import checked_seconds
 from .folder import Folder, Kept
 from .grid import Grid, Point, check_fit, combinations
 from .places import InExecutor, OnLoop

@@ -18,7 +18,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maa_notebook.runtime.tool_results import result_of
+from maa_notebook.tools.results import result_of
 from tests.support.json_values import JSON_VALUES
 from tests.support.team import agent, calls, logged, room
 

@@ -16,7 +16,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maa_notebook import MultiAgentEnvironment, tool
-from maa_notebook.runtime.tools import same_function, toolbox
+from maa_notebook.tools.callables import same_function
+from maa_notebook.tools.tool import toolbox
 from tests.support.one_tool import result_of, schema_of
 from tests.support.team import add, agent, calls, room
 
@@ -285,7 +286,7 @@ for age, source in enumerate(json.load(sys.stdin)):
     if not age:
         shell.run_cell("%load_ext autoreload\\n%autoreload 2\\nimport json, mine").raise_error()
         shell.run_cell("held = [mine.plain, mine.wrapped, mine.Box().method]")
-        shell.run_cell("from maa_notebook.runtime.tools import refreshed, toolbox; box = toolbox(held)")
+        shell.run_cell("from maa_notebook.tools.tool import refreshed, toolbox; box = toolbox(held)")
     shell.run_cell('''
 box = refreshed(box)
 print(json.dumps([

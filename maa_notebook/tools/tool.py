@@ -15,8 +15,7 @@ from ..core.frozen import Json, for_log
 from ..core.replies import SEND_MESSAGE
 from ..core.spelling import checks_keywords
 from . import callables
-from .callables import name_of as name_of
-from .callables import same_function as same_function
+from .callables import name_of
 
 if TYPE_CHECKING:
     from .signatures import GivenSchema, Signature

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maa_notebook import tool
-from maa_notebook.runtime.tools import tool_from_schema, toolbox
+from maa_notebook.tools.tool import tool_from_schema, toolbox
 from tests.support.json_values import JSON_VALUES, TEXTS
 from tests.support.one_tool import result_of
 from tests.support.team import add, agent, calls, room, said

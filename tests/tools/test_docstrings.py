@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maa_notebook.runtime.docstrings import split_docstring
+from maa_notebook.tools.docstrings import split_docstring
 from tests.support.one_tool import schema_of
 
 
