@@ -4,6 +4,14 @@ from playwright.sync_api import expect
 
 from .views import second_view
 
+# Each instruction to the idle room renews the allowance.
+THREE_TURNS = """
+    add("alice", lambda messages: "Yes.")
+    for _ in range(3):
+        env.predict("Go")
+        await env.settle()
+"""
+
 
 def test_a_draft_keeps_its_recipient_wherever_the_view_goes(run_anywhere):
     front = run_anywhere("""
@@ -75,12 +83,7 @@ def test_retry_writes_an_interrupted_reply_again(run):
 
 
 def test_the_totals_stand_apart_from_the_allowance_and_the_next_request_follows_the_roster(run):
-    front = run("""
-        add("alice", lambda messages: "Yes.")
-        for _ in range(3):
-            env.predict("Go")
-            await env.settle()
-    """)
+    front = run(THREE_TURNS)
     tokens = front.execute("print(format(env.agents['alice'].usage.total_tokens, ','))")
     expect(front.widget.locator(".maa-totals")).to_have_text(f"3 calls · {tokens} tokens")
     expect(front.widget.locator(".maa-allowance")).to_contain_text("Allowance1 / ")
@@ -101,3 +104,13 @@ def test_the_fork_bar_names_the_variable_that_leads_to_the_fork(in_widget):
     expect(bar.locator("code")).to_have_text("first.forks[0]")
     notebook.execute("del first")
     expect(bar.locator("code")).to_have_count(0)
+
+
+def test_an_export_shows_the_totals_and_no_allowance(in_console, tmp_path):
+    console = in_console(THREE_TURNS)
+    console.execute(f"env.export_html({str(tmp_path / 'run.html')!r})")
+    totals = console.widget.locator(".maa-totals")
+    expect(totals).to_contain_text("3 calls")
+    shown = totals.inner_text()
+    console.page.goto((tmp_path / "run.html").as_uri())
+    expect(console.widget.locator(".maa-budget")).to_have_text(shown)
