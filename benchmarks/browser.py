@@ -39,19 +39,20 @@ PROBE = """() => {
 }"""
 LONG_RUN = """
 llm = LLM("scripted", base_url={url!r})
-env = room(*(Agent(llm, f"a{{n}}", "[[words 3000 every 0.02]]") for n in range(50)))
-for name in "ab":
-    env.add_agent(Agent(ScriptedLLM([]), name))
+env = room(*(Agent(llm, f"a{{n}}", "[[words 9000 every 0.02]]") for n in range(50)))
+for n in range(100):
+    env.add_agent(Agent(ScriptedLLM([]), f"b{{n}}"))
 filler = "The committee read the report, and found **little** in it to quarrel with. " * 4
 for n in range({items} // 2):
-    env.bus.put(Message("a", f"{{filler}}Note {{n}}.", "b", quiet=True))
+    env.bus.put(Message("a1", f"{{filler}}Note {{n}}.", f"b{{n % 100}}", quiet=True))
 display(env.widget())
 """
 # Notes when each key has been painted, and when the results that it asked for have.
 SEARCH_PROBE = """field => {
     const painted = note => requestAnimationFrame(() => setTimeout(note));
     Object.assign(window, { keys: [], results: [] });
-    field.addEventListener("keydown", ({ timeStamp }) => {
+    field.addEventListener("keydown", ({ key, timeStamp }) => {
+        if (key === "Delete") return;
         const check = () => field.parentElement.textContent.includes("Searching")
             ? painted(check)
             : results.push(performance.now() - timeStamp);
@@ -234,7 +235,7 @@ def search(_runs):
         for items in (10_000, 100_000):
             with open_cells(LONG_RUN.format(url=url, items=items)) as notebook:
                 notebook.run_all()
-                notebook.widget.wait_for()
+                notebook.widget.wait_for(timeout=300_000)
                 columns[f"{items:,} items"] = measure(notebook)
     names = next(iter(columns.values()))
     return {name: {size: column[name] for size, column in columns.items()} for name in names}

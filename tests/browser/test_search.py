@@ -96,7 +96,7 @@ def test_axe_finds_nothing_in_results_or_at_a_hit(in_console, axe, theme):  # no
 
 def test_coming_back_from_a_hit_keeps_the_place_while_the_run_goes_on(run):
     front = run(MANY)
-    for tab, phrase, note in [("Messages", "", 399), ("Search", "fox", 50), ("Sequence", "of a fox.", 350)]:
+    for tab, phrase, note in [("Messages", "", 399), ("Search", "fox", 40), ("Sequence", "of a fox.", 360)]:
         entry = search(front, phrase, tab).filter(has_text=f"Note {note} of")
         entry.scroll_into_view_if_needed()
         place = entry.evaluate(PLACE)

@@ -31,7 +31,7 @@ export function FoundList<Row extends { id: number }>({ search, list, ...rest }:
       key={place}
       place={place}
       rowKey={({ id }) => id}
-      capacity={80}
+      capacity={60}
       fromTop={list === "search"}
       spotlight={visit?.list === list ? visit.id : null}
       label={list === "search" ? labels.search.results : labels.tabs[list]}
