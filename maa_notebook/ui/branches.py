@@ -52,7 +52,6 @@ class Branches:
         branch = self._open[number]
         if isinstance(inner, commands.Hello):
             branch.views[envelope.view].add(inner.view)
-            branch.presenter.set_whole_state()
         elif isinstance(inner, commands.Bye):
             branch.views[envelope.view].discard(inner.view)
         branch.presenter.receive(envelope.command)

@@ -203,3 +203,16 @@ def test_a_field_hides_no_character_and_runs_as_it_reads(code):
         assert saved == [(code, 1, False)]
 
     asyncio.run(check())
+
+
+async def test_a_fork_asks_again_about_a_changed_card_that_a_rule_would_allow(watch):
+    env = press(published := [], "A", "B")
+    view = watch(env)
+    first, second = await cards_of(view, 2)
+    view.send("revise_card", card=shown(second, reason="Not B"))
+    answer(view, shown(first), remember=True)
+    await view.until(lambda: any(item.get("result") for item in view.pane("alice")))
+    branch = env.fork()
+    branch.resume()
+    await branch.settle()
+    assert published == ["A"]

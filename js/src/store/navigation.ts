@@ -35,7 +35,9 @@ export class Navigation {
       const lastPage = Math.max(0, Math.ceil(agents.value.length / PANES_PER_PAGE) - 1);
       return Math.min(this.#page.value, lastPage) * PANES_PER_PAGE;
     });
-    room.state.requested_pane.subscribe((request) => request && this.#enlarge(request.agent, null));
+    // Each hello brings the whole state again, which is no new request.
+    const requested = computed(() => room.state.requested_pane.value?.agent);
+    requested.subscribe((agent) => agent !== undefined && this.#enlarge(agent, null));
   }
 
   turnPage(by: 1 | -1): void {
