@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import wire
 from tests.support.smollm import CACHE
 
 AXE_VERSION = "4.14.1"
@@ -161,3 +162,22 @@ def test_the_keyboard_alone_reaches_every_control_and_answers_a_confirmation(run
     keyboard.press("Enter")
     expect(front.pane("carol")).to_contain_text("The tool said: published Dawn")
     expect(widget.locator(":focus")).to_have_count(1)
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing_in_a_room_that_lost_its_output_and_then_its_connection(in_widget, axe, theme):
+    notebook = in_widget('add("alice", publisher, tools=[publish]); env.predict("Dawn")', theme=theme)
+    notebook.page.evaluate(axe)
+    notebook.command("notebook:clear-all-cell-outputs")
+    dock = notebook.page.locator(".maa-dock-window")
+
+    def violations():
+        return dock.evaluate("async dock => (await axe.run(dock)).violations")
+
+    dock.get_by_role("button", name="Download").click()
+    assert violations() == []
+    notebook.page.keyboard.press("Escape")
+    with wire.broken(notebook.page):
+        notebook.instruct("Anyone there?")
+        expect(dock).to_contain_text("Python has not confirmed")
+        assert violations() == []

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support import wire
+from tests.support.lab import KERNEL
 
 # alice waits for an approval, and bob is in the middle of a long reply.
 AT_WORK = """
@@ -13,12 +14,16 @@ AT_WORK = """
 """
 UNDER_WAY = re.compile("generating|needs approval|to approve|Live")
 INSTRUCTIONS = "print([message.content for message in env.history() if message.role == 'user'])"
-# Holds the loop, as a long computation does, until the test makes this file.
-BUSY_CELL = """
-import os, time
-print("holding", flush=True)
-while not os.path.exists({0!r}): time.sleep(0.05)
-"""
+START_CELL = f"""code => new Promise(printed => {{
+    const cell = {KERNEL}.requestExecute({{ code }});
+    cell.onIOPub = ({{ content }}) => content.name === "stdout" && printed();
+}})"""
+
+
+def hold_the_loop(notebook, release):
+    """Start a cell that holds up the agents, as a long computation does, until a file exists."""
+    wait = f"while not os.path.exists({str(release)!r}): time.sleep(0.05)"
+    notebook.page.evaluate(START_CELL, f"import os, time\nprint('holding', flush=True)\n{wait}")
 
 
 def notice(view):
@@ -96,10 +101,7 @@ def test_a_change_of_state_that_was_lost_is_caught_up_with_in_a_fork_too(run):
 def test_a_busy_kernel_is_not_dead_and_takes_the_instruction_when_the_cell_ends(in_widget, tmp_path):
     release = tmp_path / "release"
     notebook = in_widget('add("alice", ["Done."])')
-    notebook.page.evaluate(
-        "code => { jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute({ code }); }",
-        BUSY_CELL.format(str(release)),
-    )
+    hold_the_loop(notebook, release)
     expect(notice(notebook)).to_contain_text("Python is busy with a cell.")
     notebook.instruct("Winter")
     expect(notebook.widget.get_by_text("Waiting for Python…")).to_be_visible()
@@ -109,3 +111,15 @@ def test_a_busy_kernel_is_not_dead_and_takes_the_instruction_when_the_cell_ends(
     expect(notice(notebook)).to_be_empty()
     expect(box(notebook)).to_have_value("")
     assert notebook.execute(INSTRUCTIONS) == "['Winter']"
+
+
+def test_a_console_whose_python_is_busy_takes_the_instruction_once(in_console, tmp_path):
+    release = tmp_path / "release"
+    console = in_console('add("alice", ["Done."])', "pass")
+    hold_the_loop(console.notebook, release)
+    console.instruct("Winter")
+    expect(notice(console)).to_contain_text("It may be busy")
+    release.touch()
+    expect(console.pane("alice")).to_contain_text("Done.")
+    expect(box(console)).to_have_value("")
+    assert console.execute(INSTRUCTIONS) == "['Winter']"
