@@ -91,7 +91,7 @@ test.each([
     "**www.x.org**, <a_b@x.org>.",
     "‹strong ‹www.x.org → http://www.x.org››, <‹a_b@x.org → mailto:a_b@x.org›>.",
   ],
-  ["|a|\n|-|\n|1|2|", "‹tr ‹th a›‹th ››‹tr ‹td 1›‹td 2››"],
+  ["|a|\n|-|\n|1|2|", "‹tr ‹th a›‹td ››‹tr ‹td 1›‹td 2››"],
   ["|$|x|$|`a|b`|c\\|d|\n|-|-|-|", "‹tr ‹th ‹math |x|››‹th ‹code a|b››‹th c\\|d››"],
   ["a|b\n-|-\n$5|$10", "‹tr ‹th a›‹th b››‹tr ‹td $5›‹td $10››"],
 ])("%j is read as %s", (text, expected) => expect(shown(text)).toBe(expected));

@@ -7,6 +7,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_accessibility import RUN_AXE, axe  # noqa: F401
 from tests.support.endpoint import STALL, Endpoint, chunk, stall, stream
 from tests.support.lab import FrontEnd, new_page
 
@@ -28,7 +29,7 @@ $$
 7. seven
 
 ```python
-def f(): return "<b>"
+def f(): return "<b>" * 2  # twice
 ```"""
 ALICE = f"add('alice', [{TEXT!r}]); env.predict('Go')"
 COUNT_REQUESTS_FOR_PARTS = """
@@ -47,9 +48,9 @@ def expect_all_that_was_said(view):
     expect(reply.locator("math").nth(1)).to_contain_text("=50%+7")
     expect(reply.locator("math[display=block]")).to_have_text("a−b")
     expect(reply).to_contain_text(r"but not $\nosuchcommand$ or $\phantom{hidden}$.")
-    expect(reply.locator("td")).to_have_text(["P(a|b)", "0.5", "extra"])
+    expect(reply.locator("tbody td")).to_have_text(["P(a|b)", "0.5", "extra"])
     assert reply.locator("li").evaluate_all("items => items.map(item => item.value)") == [1, 7]
-    expect(reply.locator("pre")).to_have_text('def f(): return "<b>"')
+    expect(reply.locator("pre")).to_have_text('def f(): return "<b>" * 2  # twice')
     plain_color = reply.locator("pre").evaluate("code => getComputedStyle(code).color")
     expect(reply.get_by_text("return", exact=True)).not_to_have_css("color", plain_color)
 
@@ -92,6 +93,16 @@ def test_an_export_does_too_with_no_request_and_no_complaint(browser, tmp_path):
         page.goto(address)
         expect_all_that_was_said(FrontEnd(page))
         assert noise == [address]
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing_in_formulas_tables_and_colours(in_console, axe, theme):  # noqa: F811
+    view = in_console(ALICE, theme=theme, size=(400, 1200))
+    expect_all_that_was_said(view)
+    view.pane("alice").locator(".maa-reply").hover()
+    view.page.evaluate(axe)
+    violations, passed = view.widget.evaluate(RUN_AXE)
+    assert (violations, "color-contrast" in passed) == ([], True)
 
 
 def test_formulas_and_colours_are_fetched_only_when_needed_and_only_once(in_console):

@@ -99,7 +99,7 @@ export class BlockReader {
         "tr",
         Array.from({ length: columns }, (_, column) => {
           const text = cells[column] ?? "";
-          return markup(tag, this.#text(text), {
+          return markup(text ? tag : "td", this.#text(text), {
             style: { textAlign: align[column] ?? "", minWidth: leastWidth(text) },
           });
         }),

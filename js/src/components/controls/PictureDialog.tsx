@@ -40,10 +40,12 @@ function Zoomable({ name, url }: { name: string; url: string }) {
     frame.current.scrollTo(zoom.x * scrollWidth - clientWidth / 2, zoom.y * scrollHeight - clientHeight / 2);
   }, [zoom]);
 
-  function largerWidths(least: number): number[] {
+  /** The first step fills the window's width, or else reaches the image's own size. */
+  function largerWidths(): number[] {
     const { naturalWidth = 0, clientWidth = 0 } = image.current ?? {};
-    const widths = SCALES.filter((scale) => scale >= least).map((scale) => scale * naturalWidth);
-    return [...zoom.widths, ...widths.filter((next) => next > clientWidth * SMALLEST_STEP).slice(0, 1)];
+    const least = Math.max(clientWidth * SMALLEST_STEP, Math.min(naturalWidth, window.innerWidth) / 2);
+    const next = SCALES.map((scale) => scale * naturalWidth).find((width) => width > least);
+    return next ? [...zoom.widths, next] : zoom.widths;
   }
 
   /** The first step starts at the top, where one starts to read. Later ones keep the middle. */
@@ -56,7 +58,7 @@ function Zoomable({ name, url }: { name: string; url: string }) {
 
   function toggleAt({ offsetX, offsetY }: MouseEvent): void {
     const { clientWidth = 1, clientHeight = 1 } = image.current ?? {};
-    setZoom({ widths: width ? [] : largerWidths(1), x: offsetX / clientWidth, y: offsetY / clientHeight });
+    setZoom({ widths: width ? [] : largerWidths(), x: offsetX / clientWidth, y: offsetY / clientHeight });
   }
 
   const focusable = { role: "group", "aria-label": name, tabIndex: 0 } as const;
@@ -77,7 +79,7 @@ function Zoomable({ name, url }: { name: string; url: string }) {
         <Button repeatable disabled={!width} onClick={() => step(zoom.widths.slice(0, -1))}>
           {labels.images.zoomOut}
         </Button>
-        <Button repeatable onClick={() => step(largerWidths(0))}>
+        <Button repeatable onClick={() => step(largerWidths())}>
           {labels.images.zoomIn}
         </Button>
       </div>
