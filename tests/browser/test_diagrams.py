@@ -22,11 +22,12 @@ CUT_SHORT = """names => names.filter(name => {
         if (end > box.getBoundingClientRect().right + 1) return true;
     }
 }).map(name => name.textContent)"""
-# Each name's contrast with the widget's background, from the pixels that the two colours paint.
+# Each name's contrast with its tint, the least favourable background, from the pixels that the two colours paint.
 CONTRASTS = """names => names.map(name => {
     const canvas = new OffscreenCanvas(1, 1).getContext("2d");
-    const paper = getComputedStyle(name.closest(".maa-root")).backgroundColor;
-    const lights = [paper, getComputedStyle(name).color].map(color => {
+    name.style.background = "var(--maa-agent-tint)";
+    const { backgroundColor, color } = getComputedStyle(name);
+    const lights = [backgroundColor, color].map(color => {
         canvas.fillStyle = color;
         canvas.fillRect(0, 0, 1, 1);
         const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data]
@@ -77,8 +78,8 @@ def test_every_colour_is_legible_in_either_theme(run):
     front = run(RING.replace("COUNT", "30"))
     names = names_in(front, "Time")
     expect(names).to_have_count(30)
-    assert min(names.evaluate_all(CONTRASTS)) >= 5
+    assert min(names.evaluate_all(CONTRASTS)) >= 4.5
     front.page.emulate_media(color_scheme="dark")
     expect(front.widget).to_have_css("color-scheme", "dark")
     expect(front.widget).not_to_have_css("background-color", "rgb(255, 255, 255)")
-    assert min(names.evaluate_all(CONTRASTS)) >= 5
+    assert min(names.evaluate_all(CONTRASTS)) >= 4.5

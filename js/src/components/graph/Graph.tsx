@@ -38,6 +38,14 @@ export function Graph() {
   const allowedLinks = network.links.filter(({ allowed }) => allowed).length;
   const thicket = length > LARGEST_DRAWN_MESH && allowedLinks === length * (length - 1);
   const partial = network.agents.length < network.total;
+
+  function describe(agent: AgentSummary): string {
+    const { name } = agent;
+    const mail = used.filter(({ from }) => from === name).map(({ to, sent }) => words.sent(to, sent));
+    if (!now.has(name)) return [then.has(name) ? `${name}:` : words.isAbsent(name), ...mail].join(" ");
+    return [rulesOf(agent, network.links, partial || focus !== undefined), ...mail].join(" ");
+  }
+
   if (agents.length === 0) return <p class="maa-empty">{labels.pane.empty}</p>;
   return (
     <div class="maa-history">
@@ -64,16 +72,7 @@ export function Graph() {
       />
       <ul class="maa-unseen" aria-label={words.inWords}>
         {network.agents.map((agent) => (
-          <li key={agent.name}>
-            {[
-              absent.includes(agent)
-                ? words.isAbsent(agent.name)
-                : now.has(agent.name)
-                  ? rulesOf(agent, network.links, partial || focus !== undefined)
-                  : `${agent.name}:`,
-              ...used.filter(({ from }) => from === agent.name).map(({ to, sent }) => words.sent(to, sent)),
-            ].join(" ")}
-          </li>
+          <li key={agent.name}>{describe(agent)}</li>
         ))}
       </ul>
     </div>
