@@ -1,6 +1,5 @@
 """Agents' colours and long names, and agents that left, in Messages, Sequence, Graph and Time."""
 
-import pytest
 from playwright.sync_api import expect
 
 RING = """
@@ -22,7 +21,7 @@ CUT_SHORT = """names => names.filter(name => {
         if (end > box.getBoundingClientRect().right + 1) return true;
     }
 }).map(name => name.textContent)"""
-# Each name's contrast with its tint, the least favourable background, from the pixels that the two colours paint.
+# Each name's contrast with its tint, which is harder than with the paper, from the pixels that they paint.
 CONTRASTS = """names => names.map(name => {
     const canvas = new OffscreenCanvas(1, 1).getContext("2d");
     name.style.background = "var(--maa-agent-tint)";
