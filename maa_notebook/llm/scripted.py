@@ -49,6 +49,7 @@ class ScriptedLLM(Strict):
         self._replies = replies
         self._delay = delay
         self._used = 0
+        self._streaming: dict[int, Scripted] = {}  # from the list, by the id of its request
 
     @property
     def model(self) -> str:
@@ -74,11 +75,13 @@ class ScriptedLLM(Strict):
     def continued(self, calls: Sequence[ev.Event | None]) -> "ScriptedLLM | None":
         """Return a copy that goes on after these recorded calls, or None unless it gave their replies.
 
+        Their words may differ if it makes the same tool calls, which must not run twice.
         Each call is the event that ended it, or None if it was cut off and will start again.
         """
         if callable(self._replies):
             return None
         used, skipped, left = [], list[Scripted](), iter(self._replies)
+        reworded = repeated_calls = False
         for end in calls:
             if end is not None and (retried := [r for r in skipped if _ended_in(r, end)]):
                 skipped.remove(retried[0])
@@ -88,17 +91,24 @@ class ScriptedLLM(Strict):
                     return None
             elif end is None:
                 skipped.append(reply)
-            elif _ended_in(reply, end):
-                used.append(reply)
-            else:
+            elif isinstance(end, ev.ModelCallFinished) and _calls_in(reply) != _calls_in(end.reply):
                 return None
+            else:
+                used.append(reply)
+                reworded |= not _ended_in(reply, end)
+                repeated_calls |= isinstance(end, ev.ModelCallFinished) and bool(end.reply.calls)
+        if reworded and not repeated_calls:
+            return None
         other = copy.copy(self)
         other._replies, other._used = [*used, *skipped, *left], len(used)
         return other
 
-    def take_back(self) -> None:
-        """Give the latest reply again, since its call was cut off and will start anew."""
-        self._used = max(self._used - 1, 0)
+    def take_back(self, request: Json) -> None:
+        """Give the reply to `request` again next, since its call was cut off and will start anew."""
+        if not callable(self._replies) and (reply := self._streaming.pop(id(request), None)) is not None:
+            used = list(self._replies[: self._used])
+            used.remove(reply)
+            self._replies, self._used = [*used, reply, *self._replies[self._used :]], len(used)
 
     def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
         """Return the request that a chat endpoint would get."""
@@ -111,10 +121,13 @@ class ScriptedLLM(Strict):
         reply = await self._next_reply(messages)
         if isinstance(reply, Exception):
             raise reply
+        if not callable(self._replies):
+            self._streaming[id(body)] = reply
         assembly = ChatAssembly(progress, body)
         for delta in _deltas(reply, messages):
             assembly.feed(_event({"delta": delta}))
             await asyncio.sleep(self._delay)
+        self._streaming.pop(id(body), None)
         assembly.feed(_event({"finish_reason": "stop"}))
         return assembly.reply(json.dumps(messages, ensure_ascii=False).encode(errors="replace"), None)
 
@@ -134,13 +147,18 @@ class ScriptedLLM(Strict):
 def _ended_in(reply: Scripted, end: ev.Event) -> bool:
     if isinstance(reply, Exception):
         return not isinstance(end, ev.ModelCallFinished)
-    reply = {"content": reply} if isinstance(reply, str) else reply
-    text = loggable(reply.get("content") or "")
+    text = loggable(reply if isinstance(reply, str) else reply.get("content") or "")
     if not isinstance(end, ev.ModelCallFinished):
-        return isinstance(end, ev.Interrupted) and text.startswith(end.text)
-    calls = [(call["name"], loggable(_arguments_of(call)) or "{}") for call in reply.get("tool_calls") or ()]
-    recorded = [(call.name, call.arguments or "{}") for call in end.reply.calls]
-    return text.strip() == end.reply.text.strip() and calls == recorded
+        return isinstance(end, ev.Interrupted) and end.text in text
+    said = text.rpartition("</think>")[2]
+    return said.strip() == end.reply.text.strip() and _calls_in(reply) == _calls_in(end.reply)
+
+
+def _calls_in(reply: Scripted | Reply) -> list[tuple[str, str]]:
+    if isinstance(reply, Reply):
+        return [(call.name, call.arguments or "{}") for call in reply.calls]
+    calls = reply.get("tool_calls") if isinstance(reply, dict) else None
+    return [(call["name"], loggable(_arguments_of(call)) or "{}") for call in calls or ()]
 
 
 def _arguments_of(call: Json) -> str:

@@ -82,14 +82,14 @@ def _tools_by_agent(state: State, tools: Functions | Mapping[str, Functions]) ->
     return dict.fromkeys(state.agents, box)
 
 
-def pause_before_loading(events: Sequence[ev.Event]) -> ev.Paused | None:
-    """Return the pause in which a person had left a loaded run. A limit or a breakpoint returns by itself."""
+def state_before_loading(events: Sequence[ev.Event]) -> ev.Paused | ev.Resumed:
+    """Return the event that puts a loaded run back: at a person's stop, or at work."""
     for event in reversed(events):
         if isinstance(event, ev.Resumed):
             break
-        if isinstance(event, ev.Paused) and event.reason in ("user", "stop_button"):
-            return ev.Paused(event.reason)
-    return None
+        if isinstance(event, ev.Paused) and event.reason in ("user", "stop_button", "breakpoint"):
+            return event
+    return ev.Resumed(keeps_mail_held=True)
 
 
 def fork(parent: MultiAgentEnvironment, at: Message | ev.Event | int | None) -> MultiAgentEnvironment:

@@ -13,12 +13,12 @@ _ARGUMENTS_KEY = (
 _MARKUP = (
     r"<tool_call>|<function_call>|\[TOOL_CALLS\]|\[TOOL_REQUEST\]|<\|python_tag\|>|<\|tool_call\w*\|?>"
     r"|<｜tool▁(?:sep|call▁begin)｜>|<function[= ]|<(?:\S{1,12})?invoke "
-    r"|to=functions\.|default_api[.:]|```tool_\w+"
+    r"|<tool_use>\s*<name>|✿FUNCTION✿:|to=functions\.|default_api[.:]|```tool_\w+"
 )
 _FORMS = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
-        rf"""{_TOOL_KEY}{_NAME}["']\s*,\s*{_ARGUMENTS_KEY}""",
+        rf"""{_TOOL_KEY}{_NAME}["']\s*,\s*(?:"id"\s*:[^,]{{1,80}},\s*)?{_ARGUMENTS_KEY}""",
         rf"""\{{\s*{_ARGUMENTS_KEY}(?s:.{{0,2000}}?){_TOOL_KEY}{_NAME}["']\s*\}}""",
         rf"""(?:{_MARKUP})[\s\[{{]*(?:{_TOOL_KEY}|name=["']|functions\.|call:|print\(|)(?![<\w]+[=.]){_NAME}""",
         rf"^Action: *{_NAME}\s+Action Input:",

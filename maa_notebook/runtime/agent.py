@@ -127,20 +127,22 @@ class Agent(Participant):
     def __copy__(self) -> Self:
         """Return an agent in no environment, with the same set-up, history and unread mail."""
         with self._seat.log:
-            if self._seat.state.running:
-                raise StateError(f"{self.name} is in a step. Copy it afterwards, or use env.fork().")
+            if self._seat.state.running or self._seat.state.calls:
+                raise StateError(f"{self.name} has a call open. Copy it afterwards, or use env.fork().")
             other = around(type(self), copy.copy(self._seat))
             other._seat.move_to(None, self.name, self.inbox)
-        added_by_a_subclass = vars(self).keys() - vars(other).keys() - vars(Observable).keys()
-        vars(other).update({name: vars(self)[name] for name in added_by_a_subclass})
+        vars(other).update(self._added_by_a_subclass())
         return other
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """As `copy.copy`, with a subclass's public attributes copied too. Model and tools stay shared."""
-        other = self.__copy__()
-        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        vars(other).update(copy.deepcopy(public, memo))
+        """As `copy.copy`, with a subclass's own attributes copied too. Model and tools stay shared."""
+        other = memo[id(self)] = self.__copy__()
+        vars(other).update(copy.deepcopy(self._added_by_a_subclass(), memo))
         return other
+
+    def _added_by_a_subclass(self) -> dict[str, Any]:
+        ours = {"_seat", *vars(Agent.__new__(Agent)), *vars(Observable)}
+        return {name: value for name, value in vars(self).items() if name not in ours}
 
     def retry(self) -> None:
         """Repeat a failed or interrupted call, or call the model again on a history that ends unanswered."""

@@ -1,8 +1,10 @@
 """Whether the code that waits for a team is the only one who could end the team's pause."""
 
 import asyncio
+import threading
 from typing import TYPE_CHECKING
 
+from ..core.events import Paused
 from . import cells
 from .blocking import stop_presses
 from .own_code import running_code_of
@@ -28,10 +30,12 @@ class Caller:
         return self._is_unwatched_at(OBSTACLES) and self._is_alone()
 
     def may_be_stranded(self) -> bool:
-        """Whether only another task or thread, which may not exist, could end the pause."""
-        if self._is_alone():
-            return self._is_unwatched_at((*OBSTACLES, "user", "breakpoint"))
-        return self._in_script and self._is_unwatched_at(OBSTACLES)
+        """Whether the time of this pause should count, as there may be nobody to end it."""
+        if self._is_unwatched_at(("user", "breakpoint")):
+            return (
+                self._in_script and self._is_alone() and sum(not t.daemon for t in threading.enumerate()) == 1
+            )
+        return self._is_unwatched_at(OBSTACLES) and (self._in_script or self._blocks)
 
     def _is_unwatched_at(self, reasons: tuple[str, ...]) -> bool:
         scheduler, pause = self._scheduler, self._scheduler.log.state.pause
@@ -39,6 +43,8 @@ class Caller:
         return is_stuck and not (scheduler.desk.watched or self._is_an_agent)
 
     def _is_alone(self) -> bool:
+        if self._scheduler.log.listeners.get(Paused):
+            return False
         return self._blocks or (
             self._in_script and asyncio.all_tasks() - self._scheduler.tasks == {self._task}
         )

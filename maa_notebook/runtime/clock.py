@@ -60,6 +60,10 @@ class Countdown:
             self._timer = None
             self._elapsed += self._since_last_look()
 
+    def charge(self, seconds: float) -> None:
+        """Count a hold-up of the loop after all, because the timed code itself caused it."""
+        self._elapsed += max(seconds - 2 * self._gap, 0)
+
     def reset(self) -> None:
         self._elapsed, self._since = 0.0, time.monotonic()
 

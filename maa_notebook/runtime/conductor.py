@@ -32,7 +32,7 @@ class Conductor:
         self.failure: BaseException | None = None
         self.done = False
         self.caller: Caller | None = None  # who waits for the results
-        self._countdown = Countdown(timeout, scheduler.wake)
+        self.countdown = Countdown(timeout, scheduler.wake)
         self._cut_short: str | None = None
 
     @property
@@ -59,7 +59,7 @@ class Conductor:
                 self._advance(False)
             elif caller is not None and pause is not None and caller.is_stranded():
                 self.cut_short(settled.dead_end(state, pause))
-            elif self._countdown.expired:
+            elif self.countdown.expired:
                 if pause is not None:
                     self._cut_short = settled.dead_end(state, pause)
                 self._advance(True)
@@ -67,7 +67,7 @@ class Conductor:
                 waits_for_a_person = (pause or state.confirmations) and not (
                     caller and caller.may_be_stranded()
                 )
-                self._countdown.stop() if waits_for_a_person else self._countdown.run()
+                self.countdown.stop() if waits_for_a_person else self.countdown.run()
                 return
 
     def cut_short(self, why: str) -> None:
@@ -90,8 +90,8 @@ class Conductor:
         return message.quiet or (message.topic is not None and message.sender in self._log.state.agents)
 
     def _advance(self, out_of_time: bool | None) -> None:
-        self._countdown.stop()
-        self._countdown = Countdown(self._timeout, self._scheduler.wake)
+        self.countdown.stop()
+        self.countdown = Countdown(self._timeout, self._scheduler.wake)
         try:
             self._condition = next(self._script) if out_of_time is None else self._script.send(out_of_time)
             return

@@ -99,7 +99,6 @@ class MultiAgentEnvironment(Observable):
         self._forks: list[MultiAgentEnvironment] = []
         self._recorder: Recorder | None = None
         self._own_file: Fingerprint | None = None
-        self._is_restarted = False
         self._watcher: Watcher | None = None
         self._limits = own = Limits(**log.state.settings.limits)
         own.observe(lambda _change: _configure(log, limits=FrozenDict(own.to_dict())))
@@ -321,13 +320,10 @@ class MultiAgentEnvironment(Observable):
         Straight after `load(path, log=path)`, this only puts the run back as it was: mail stays held,
         and a run that a person had paused stays paused until the next `resume()`.
         """
-        with self._log as state:
-            if not (self._is_restarted and state.pause and state.pause.reason == "loaded"):
-                return waiting.resume(self._scheduler)
-            from ..runs.reopening import pause_before_loading
-
-            self._log.append(pause_before_loading(self._log.events) or ev.Resumed(keeps_mail_held=True))
-        return self._scheduler.start()
+        with self._log:
+            if not waiting.finish_restart(self._scheduler):
+                waiting.resume(self._scheduler)
+        self._scheduler.start()
 
     def interrupt(self, name: str) -> bool:
         """End the agent's turn, keeping its partial text. Returns whether it was in one."""
@@ -477,7 +473,8 @@ class MultiAgentEnvironment(Observable):
         fingerprint = recorder.Fingerprint.of(file)
         env = reopening.load(file, llm, tools)
         env._own_file, env.log = fingerprint, log
-        env._is_restarted = env.log == file
+        if env.log == file:
+            env._scheduler.after_restart = reopening.state_before_loading(env._log.events)
         registry.enter(env, supersedes=True)
         return env
 

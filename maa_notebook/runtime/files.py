@@ -11,6 +11,9 @@ from pathlib import Path
 
 from ..core.errors import DefinitionError, UsageError
 
+if sys.platform != "win32":
+    import fcntl
+
 
 def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
@@ -38,8 +41,6 @@ class LockedFile(FileIO):
 
     def _lock(self) -> bool:
         if sys.platform != "win32":
-            import fcntl
-
             try:
                 fcntl.flock(self, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except OSError as error:
@@ -49,8 +50,6 @@ class LockedFile(FileIO):
     def close(self) -> None:
         # A worker that was forked from this process shares the lock, and would keep it after the close.
         if sys.platform != "win32" and not self.closed and self._owner == os.getpid():
-            import fcntl
-
             with suppress(OSError):
                 fcntl.flock(self, fcntl.LOCK_UN)
         super().close()

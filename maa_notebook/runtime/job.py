@@ -16,6 +16,7 @@ from .loops import call_on
 from .own_code import running_code_of
 from .results import Result, shown_text
 from .seat import Seat
+from .user_tasks import supervised
 
 current_job: ContextVar["Job | None"] = ContextVar("current_job", default=None)
 
@@ -31,14 +32,20 @@ class Job:
         self._runner: asyncio.Task[None] | None = None
         self._on_thread = False
 
-    def start(self, function: Callable[[Any], Any], loop: asyncio.AbstractEventLoop, tasks: set[Any]) -> None:
+    def start(
+        self,
+        function: Callable[[Any], Any],
+        loop: asyncio.AbstractEventLoop,
+        tasks: set[Any],
+        on_busy: Callable[[float], None],
+    ) -> None:
         self._log.append(ev.RunStarted(self._name, shown_text(self.task), _form_of(self.task)))
         context = Context()
         context.run(current_job.set, self)
         context.run(running_code_of.set, self._name)
 
         def create_task() -> None:
-            self._runner = loop.create_task(self._run_async(function), context=context)
+            self._runner = loop.create_task(self._run_async(function, on_busy), context=context)
             tasks.add(self._runner)
             self._runner.add_done_callback(tasks.discard)
 
@@ -60,10 +67,10 @@ class Job:
         if self._runner is not None:
             call_on(self._runner.get_loop(), self._runner.cancel)
 
-    async def _run_async(self, function: Callable[[Any], Any]) -> None:
+    async def _run_async(self, function: Callable[[Any], Any], on_busy: Callable[[float], None]) -> None:
         try:
             if self.result is None:
-                self._finish(Result(self._name, "ok", await function(self.task)))
+                self._finish(Result(self._name, "ok", await supervised(function(self.task), on_busy)))
         except BaseException as error:  # SystemExit out of a task would end the kernel.
             self._fail(error)
 

@@ -90,7 +90,8 @@ class ModelStep:
             return "The endpoint's content filter withheld the whole reply. Reword the request, and retry."
         agent = self._agent
         was_asked = agent.profile.coded or any(message.role == "user" for message in agent.turn_mail)
-        if reply.reasoning.strip() and was_asked and not agent.rounds and self._output is None:
+        has_reasoned = reply.reasoning.strip() or reply.usage.reasoning_tokens
+        if has_reasoned and was_asked and not agent.rounds and self._output is None:
             return "The model reasoned, but wrote no answer. Retry."
         return None
 

@@ -1,5 +1,6 @@
 """Send what a tool prints to its card, and keep its `redirect_stdout` to itself."""
 
+import io
 import sys
 import threading
 from collections.abc import Iterable
@@ -42,7 +43,7 @@ class Capture:
         with _lock:
             _active -= 1
             for router in _ROUTERS:
-                router.redirects.pop(self, None)
+                router.end_redirect(self)
             if not _active:
                 sys.__class__ = ModuleType
                 for router in _ROUTERS:
@@ -96,6 +97,7 @@ class _Router:
         self._name, self._to_card = name, _CardStream(self)
         self.outside: Any = None
         self.redirects: dict[Capture, Any] = {}
+        self._new_wrappers: list[io.TextIOWrapper] = []
 
     def install(self) -> None:
         self._set_outside(vars(sys)[self._name])
@@ -106,20 +108,28 @@ class _Router:
             vars(sys)[self._name] = self.outside
 
     def current(self, _sys: object = None) -> Any:
-        if (capture := _open_capture()) is not None:
-            return self.redirects.get(capture, self._to_card)
-        if threading.current_thread() is not threading.main_thread():
-            # A thread that a tool started has no context. It follows the latest redirect, as in plain Python.
-            return [self.outside, *self.redirects.values()][-1]
-        return self.outside
+        capture = self._capture_in_charge()
+        return self.outside if capture is None else self.redirects.get(capture, self._to_card)
 
     def redirect(self, _sys: object, stream: Any) -> None:
-        if (capture := _open_capture()) is None:
+        if (capture := self._capture_in_charge()) is None:
             self._set_outside(stream)
         elif stream in (self, self._to_card):
             self.redirects.pop(capture, None)
         else:
             self.redirects[capture] = stream
+
+    def end_redirect(self, capture: Capture) -> None:
+        stream = self.redirects.pop(capture, None)
+        if isinstance(stream, io.TextIOWrapper) and stream.buffer is getattr(self.outside, "buffer", None):
+            self._new_wrappers.append(stream)  # If it were collected, it would close the real stream.
+
+    def _capture_in_charge(self) -> Capture | None:
+        capture = _open_capture()
+        if capture is None and threading.current_thread() is not threading.main_thread():
+            # A thread that a tool started has no context. It follows the latest redirect, as in plain Python.
+            return [None, *self.redirects][-1]
+        return capture
 
     def _set_outside(self, stream: Any) -> None:
         if stream not in (self, self._to_card):

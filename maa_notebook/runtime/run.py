@@ -99,9 +99,10 @@ class Run:
         self.thread = None
         if draft.pieces or thread is not None:
             self.new_draft()
-        if thread is not None:
-            # The calls of a batch run in order, so none may overtake this one.
+        if thread is not None or status == "timeout":
+            # No call may overtake this one. Even a cancelled async tool may have left work on a thread.
             self._close_all(Outcome("interrupted", f"The call did not run, as {tool} had not ended."))
+        if thread is not None:
             thread.add_done_callback(
                 lambda done: log.append(ev.ToolOutlived(name, call_id, *done.result(), draft.text("output")))
             )
@@ -126,7 +127,7 @@ class Run:
             if self.agent.running:
                 self.note(ev.Suspended(self.agent.name, *self.draft.partial_reply))
             if self.request is not None and hasattr(self.seat.llm, "take_back"):
-                self.seat.llm.take_back()  # type: ignore[union-attr]
+                self.seat.llm.take_back(self.request)  # type: ignore[union-attr]
 
     def fail(self, error: str) -> None:
         """End a step whose own task has raised."""

@@ -26,7 +26,7 @@ from .model_step import ModelStep
 from .run import Run, current_run
 from .script_loop import ScriptLoop
 from .seat import Seat
-from .slips import idle_denies, slip_before
+from .slips import idle_denies, slips_before
 from .tools_step import ToolsStep
 from .waiters import Waiters
 
@@ -50,6 +50,8 @@ class Scheduler:
         self._waiters = Waiters()
         self._stale = self._woken = False
         self.lost_its_loop = self._has_run_a_batch = False
+        self.after_restart: ev.Paused | ev.Resumed | None = None  # how its log stood when it was loaded
+        self.accepted_slips: set[str] = set()  # by a person, who resumed from them
         self._script_loop: ScriptLoop | None = None
         self._passed: dict[str, int] = {}  # the ticket of each agent's step that breakpoints have seen
         log.listen(ev.Event, self.wake)
@@ -98,6 +100,12 @@ class Scheduler:
         self.handlers.cancel()
         self._patience.clear()
         self.desk.stop_clocks()
+
+    def pass_breakpoints(self, name: str | None) -> None:
+        """Count the agent's waiting step as one that has stopped at its breakpoint already."""
+        queue = self._state.queue
+        if name in queue.lane_of:
+            self._passed[name] = queue.lanes[queue.lane_of[name]][name]
 
     def stop_batches(self) -> None:
         """While the pause lasts, let no running batch start another call."""
@@ -174,15 +182,20 @@ class Scheduler:
 
     def start_job(self, seat: Seat, task: object) -> Job:
         job = self.jobs[seat.state.name] = Job(seat, task)
-        job.start(seat.run, self.loop or asyncio.get_running_loop(), self.tasks)
+        job.start(seat.run, self.loop or asyncio.get_running_loop(), self.tasks, self._charge)
         return job
+
+    def _charge(self, seconds: float) -> None:
+        if self.conductor is not None:
+            self.conductor.countdown.charge(seconds)
 
     def obstacle(self, agent: AgentState) -> ev.Paused | None:
         """Return the pause that must come instead of the agent's next step."""
         if lacking := self.seats[agent.name].lacks():
             return ev.Paused("missing", listing(lacking), agent.name)
-        if (self._state.permissions or self._state.breakpoints) and (slip := slip_before(self._state, agent)):
-            return ev.Paused("rule", slip, agent.name)
+        for slip in slips_before(self._state, agent):
+            if slip not in self.accepted_slips:
+                return ev.Paused("rule", slip, agent.name)
         limit = self._state.limit_in_the_way(agent)
         return None if limit is None else ev.Paused("limit", limit, agent.name)
 

@@ -41,9 +41,14 @@ def skip_used_replies(log: Log, seats: Iterable[Seat]) -> None:
     copies: dict[int, Model] = {}
     for key, sharers in users.items():
         script: Any = sharers[0].llm
-        calls, changes = _calls_of(log.events, {seat.state.name for seat in sharers})
-        # The script may have come in at any change of model, and a longer match is the likelier one.
-        matches = (script.continued(calls[start:]) for start in changes if start < len(calls))
+        # Others may have shared it too, and it may have come in at any change of model.
+        groups = {seat.state.name for seat in sharers}, set(log.state.joined)
+        matches = (
+            script.continued(calls[start:])
+            for calls, changes in (_calls_of(log.events, group) for group in groups)
+            for start in changes
+            if start < len(calls)
+        )
         copies[key] = next(filter(None, matches), script)
         for seat in sharers:
             seat.llm = copies[key]

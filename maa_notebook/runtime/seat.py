@@ -15,7 +15,7 @@ from ..core.messages import Message, as_turn
 from ..core.names import PERSON
 from ..core.replies import Model, ToolCall
 from ..tools.callables import same_function
-from ..tools.tool import Tool, refreshed
+from ..tools.tool import Tool, guarded, refreshed
 from . import conversation
 from .bus import post
 from .log import Log
@@ -84,6 +84,7 @@ class Seat:
         self._sit(log, name)
         profile = self.state.profile
         self.llm = binding.llm
+        self._guarded_by_log: set[str] = set()
         self.before_call = binding.before_call if profile.before_call else None
         self.output = binding.output if profile.output else None
         self.tools = {name: binding.tools[name] for name in profile.tools if name in binding.tools}
@@ -138,13 +139,16 @@ class Seat:
             self.change("llm", **about)
 
     def set_tools(self, tools: dict[str, Tool]) -> None:
-        profile, about = self.state.profile, about_tools(tools)
-        # What the log says of a tool holds for the function that stands for it after a load.
+        profile = self.state.profile
+        # What the log says of a tool holds for any function that stands for it after a load.
+        self._guarded_by_log.update(name for name in profile.confirmable if name not in self.tools)
+        tools = {
+            name: guarded(tool, unless_declined=True) if name in self._guarded_by_log else tool
+            for name, tool in tools.items()
+        }
         same = {name for name, new in tools.items() if self.tools.get(name, new).function is new.function}
-        confirmable = {*about["confirmable"], *same.intersection(profile.confirmable)}
         own = {*self._unlike_others(tools), *same.intersection(profile.own_tools)}
-        about["confirmable"] = tuple(name for name in tools if name in confirmable)
-        about["own_tools"] = tuple(name for name in tools if name in own)
+        about = about_tools(tools) | {"own_tools": tuple(name for name in tools if name in own)}
         is_supplied_anew = len(same) < len(tools) or self.tools.keys() != tools.keys()
         self.tools = tools
         if is_supplied_anew or any(getattr(profile, key) != value for key, value in about.items()):
@@ -152,8 +156,12 @@ class Seat:
 
     def supply(self, tools: dict[str, Tool]) -> None:
         """Take those of `tools` that a loaded agent had."""
-        had = self.state.profile.tools
+        had, confirmable = self.state.profile.tools, self.state.profile.confirmable
+        self._guarded_by_log.update(name for name in confirmable if name not in self.tools)
         supplied = {name: tools[name] for name in had if name in tools}
+        supplied |= {
+            name: guarded(supplied[name]) for name in self._guarded_by_log & {*confirmable} & {*supplied}
+        }
         if len(supplied) == len(had):
             self.set_tools(supplied)
         else:

@@ -3,7 +3,7 @@
 import difflib
 import functools
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 
 from ..core.agent_state import AgentState
 from ..core.names import EVERYONE
@@ -11,22 +11,18 @@ from ..core.replies import SEND_MESSAGE
 from ..core.state import State
 
 LEAST_LIKENESS = 0.8
+_CHOICE = "If so, set the right one. Then resume, which leaves this one as it is."
 
 
-def slip_before(state: State, agent: AgentState) -> str | None:
-    """Explain a rule that matches nothing, but would stop the agent's next step if it were spelt right."""
+def slips_before(state: State, agent: AgentState) -> Iterator[str]:
+    """Explain each rule that matches nothing, but would stop the agent's next step if it were spelt right."""
     calls = [pending.call.name for pending in agent.calls.values()] if agent.next_step == "tools" else []
-    if calls:
-        for (who, tool), value in state.permissions.items():
-            if value == "deny" and (slip := _slip(state, who, agent.name, tool, calls)):
-                return (
-                    f"The deny rule for {(who, tool)!r} matches nothing. {slip} "
-                    f"Set the right rule, `del env.permissions[{who!r}, {tool!r}]`, and resume."
-                )
+    for (who, tool), value in state.permissions.items() if calls else ():
+        if value == "deny" and (slip := _slip(state, who, agent.name, tool, calls)):
+            yield f"The deny rule for {(who, tool)!r} matches nothing. {slip} {_CHOICE}"
     for point in state.breakpoints.values():
         if slip := _slip(state, point.agent, agent.name, point.tool, calls):
-            return f"A breakpoint matches nothing. {slip} Remove it, set the right one, and resume."
-    return None
+            yield f"A breakpoint matches nothing. {slip} {_CHOICE}"
 
 
 def idle_denies(state: State) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from .clock import Countdown
 from .loops import raise_if_cancelled
 from .printing import Capture
 from .run import Outcome, Run
+from .user_tasks import supervised
 
 NEVER_BEGAN = Outcome("interrupted", "The call ended before its async part began, so that part did not run.")
 
@@ -35,23 +36,25 @@ async def call_tool(run: Run, tool: Tool, args: list[Any], kwargs: dict[str, Any
     try:
         async with deadline:
             countdown.run()
-            return await (_on_loop(run, call) if tool.is_async else _on_thread(run, call, tool.name))
+            if tool.is_async:
+                return await _on_loop(run, call, countdown)
+            return await _on_thread(run, call, countdown, tool.name)
     except TimeoutError:
         return Outcome("timeout", f"The call timed out after {tool.options.timeout:g} seconds.")
     finally:
         countdown.stop()
 
 
-async def _on_loop(run: Run, call: Callable[[], object]) -> Outcome:
+async def _on_loop(run: Run, call: Callable[[], object], countdown: Countdown) -> Outcome:
     try:
         with Capture(run.draft):
-            return Outcome("done", *await awaited_result_of(call()))
+            return Outcome("done", *await supervised(awaited_result_of(call()), countdown.charge))
     except BaseException as error:  # Even a KeyboardInterrupt, which would end the kernel from here.
         raise_if_cancelled(error)
         return failure(error)
 
 
-async def _on_thread(run: Run, call: Callable[[], object], name: str) -> Outcome:
+async def _on_thread(run: Run, call: Callable[[], object], countdown: Countdown, name: str) -> Outcome:
     """Use a daemon thread. A pool would queue behind stuck tools and wait for them at exit."""
     thread: Future[Outcome] = Future()
     thread.set_running_or_notify_cancel()  # From now on it cannot be cancelled, like its thread.
@@ -88,4 +91,4 @@ async def _on_thread(run: Run, call: Callable[[], object], name: str) -> Outcome
         capture.refuse_input()
         thread.add_done_callback(discard_async_part)
         raise
-    return await _on_loop(run, async_parts.pop) if async_parts else outcome
+    return await _on_loop(run, async_parts.pop, countdown) if async_parts else outcome

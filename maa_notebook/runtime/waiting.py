@@ -1,7 +1,10 @@
 """The calls that wait for an environment: settle, step and compact."""
 
 import asyncio
+import time
 from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from ..core import compaction
 from ..core import events as ev
@@ -40,8 +43,9 @@ def begin_waiting(scheduler: Scheduler, name: str, runs_freely: bool = False) ->
     if cells.kernel_shell():
         wake_on_signals(asyncio.get_running_loop())
     with scheduler.log as state:
-        if runs_freely and state.pause and state.pause.reason in ("forked", "loaded", "missing", "rule"):
-            scheduler.log.append(ev.Resumed(keeps_mail_held=state.pause.reason != "forked"))
+        reason = state.pause.reason if state.pause and runs_freely else None
+        if reason in ("forked", "loaded", "missing", "rule") and not finish_restart(scheduler):
+            scheduler.log.append(ev.Resumed(keeps_mail_held=reason != "forked"))
     scheduler.start()
 
 
@@ -57,8 +61,21 @@ async def wait(scheduler: Scheduler, condition: Callable[[], bool]) -> bool:
         raise
 
 
+def finish_restart(scheduler: Scheduler) -> bool:
+    """If the run has just been loaded to carry its log on, put it back as it was, and return True."""
+    event, pause = scheduler.after_restart, scheduler.log.state.pause
+    if event is None or pause is None or pause.reason != "loaded":
+        return False
+    scheduler.log.append(replace(event, time=time.time()))
+    if isinstance(event, ev.Paused) and event.reason == "breakpoint":
+        scheduler.pass_breakpoints(event.agent)
+    return True
+
+
 def resume(scheduler: Scheduler) -> None:
     with scheduler.log as state:
+        if state.pause and state.pause.reason == "rule":
+            scheduler.accepted_slips.add(state.pause.detail)
         if state.pause or any(agent.held for agent in state.agents.values()):
             scheduler.log.append(ev.Resumed())
     scheduler.start()

@@ -91,13 +91,13 @@ def checked_seconds(seconds: object, what: str) -> float | None:
     return None if seconds == float("inf") else float(seconds)
 
 
-def _options_of(function: Callable[..., Any]) -> Options:
+def _options_of(function: Callable[..., Any]) -> Json:
     """Each option is as the outermost `tool(...)` that names it says."""
     given: Json = {}
     for layer in callables.layers(function):
         for holder in (layer, type(layer).__call__):
             given = getattr(holder, "tool_options", {}) | given
-    return Options(**given)
+    return given
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +122,14 @@ def toolbox(functions: object) -> dict[str, Tool]:
             raise UsageError(f"The agent already has a tool called {made.name}. {cure}, or leave it out.")
         tools[made.name] = made
     return tools
+
+
+def guarded(made: Tool, unless_declined: bool = False) -> Tool:
+    """Return the tool with a need for confirmation, which its function then takes wherever it goes."""
+    said = _options_of(made.function).get("require_confirmation")
+    if said or (said is False and unless_declined):
+        return made
+    return _make_tool(tool(require_confirmation=True)(made.function))
 
 
 def refreshed(tools: dict[str, Tool]) -> dict[str, Tool]:
@@ -158,7 +166,15 @@ def _make_tool(function: Any) -> Tool:
         raise DefinitionError(f"The tool {name} is a generator. Return its result instead of yielding it.")
     signature, parts = _signature_of(function, name)
     schema = function_schema(name, signature.description or name, signature.schema)
-    return Tool(function, name, signature, schema, _options_of(function), callables.is_async(function), parts)
+    return Tool(
+        function,
+        name,
+        signature,
+        schema,
+        Options(**_options_of(function)),
+        callables.is_async(function),
+        parts,
+    )
 
 
 _Known = tuple["Signature | GivenSchema", list[object]]

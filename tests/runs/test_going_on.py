@@ -32,7 +32,9 @@ def stepped(env, steps):
     return env
 
 
-@pytest.mark.parametrize("route", ["list", "dict", "trait", "append", "fork", "twice"])
+@pytest.mark.parametrize(
+    "route", ["list", "dict", "trait", "append", "fork", "twice", "one by one", "again", "passed on"]
+)
 def test_a_tool_that_needed_a_yes_still_needs_one(path, route):
     deleted = []
 
@@ -43,9 +45,20 @@ def test_a_tool_that_needed_a_yes_still_needs_one(path, route):
     stepped(room(agent("a", replies, tools=[tool(require_confirmation=True)(delete)])), 1).save(path)
     if route == "twice":
         load(path, ScriptedLLM(replies), [delete]).save(path)
-    env = load(path, ScriptedLLM(replies), {"dict": {"a": [delete]}, "trait": []}.get(route, [delete]))
+    env = load(
+        path,
+        ScriptedLLM(replies),
+        {"dict": {"a": [delete]}, "trait": [], "one by one": []}.get(route, [delete]),
+    )
     if route == "trait":
         env.agents["a"].tools = [delete]
+    if route == "one by one":
+        env.agents["a"].tools.append(add)
+        env.agents["a"].tools.append(delete)
+    if route == "again":
+        env.agents["a"].tools = [tool(timeout=5)(delete)]
+    if route == "passed on":
+        env = stepped(room(agent("a", replies, tools=env.agents["a"].tools)), 0)
     if route == "append":
         env.agents["a"].tools.append(add)
     env = env.fork(at=logged(env, "model_call_finished")[0]) if route == "fork" else env
@@ -88,7 +101,8 @@ def test_one_function_under_different_options_is_one_tool(path):
     room(agent("a", tools=[add]), agent("b", tools=[tool(require_confirmation=True, timeout=5)(add)])).save(
         path
     )
-    assert [member.tools for member in load(path, tools=[add]).agents.values()] == [[add], [add]]
+    loaded = scheduler_of(load(path, tools=[add])).seats.values()
+    assert [seat.tools["add"].options.require_confirmation for seat in loaded] == [False, True]
 
 
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
@@ -134,6 +148,24 @@ def test_a_list_that_two_agents_share_goes_on_and_a_list_of_only_new_replies_sta
         assert env.agents["a"].last_text == expected
 
 
+@pytest.mark.parametrize("change", ["reworded", "think tags", "removed agent"])
+def test_a_list_is_known_again_by_its_calls(path, change):
+    first = "<think>hm</think>Hello." if change == "think tags" else "Hello."
+    replies = [first, calls("add", a=1, b=1), "Added.", "Later."]
+    llm = ScriptedLLM(replies)
+    env = room(Agent(llm, "greeter"), Agent(llm, "a", tools=[add]))
+    for name in env.agents:
+        env.predict("go", name)
+        env.settle_sync()
+    if change == "removed agent":
+        env.remove_agent("greeter")
+    env.save(path)
+    env = load(path, ScriptedLLM(["Hi." if change == "reworded" else first, *replies[1:]]), [add])
+    env.predict("more", "a")
+    env.settle_sync()
+    assert (env.agents["a"].last_text, len(logged(env, "tool_started"))) == ("Later.", 1)
+
+
 def test_a_list_that_is_set_on_a_loaded_agent_goes_on_too(path):
     stepped(room(agent("a", ["one", "two"])), 1).save(path)
     env = load(path)
@@ -156,6 +188,14 @@ def test_a_restart_stays_at_its_breakpoint(path):
     assert (env.settle_sync().reason, said(env.agents["a"], "tool")) == ("idle", ["3"])
 
 
+def test_a_restart_stays_where_a_breakpoint_stopped_it_even_if_that_is_gone(path):
+    env = room(agent("a"), log=path)
+    remove = env.break_on(agent="a")
+    stepped(env, 0).settle_sync()
+    remove()
+    assert "breakpoint" in load(path, ScriptedLLM(["one"]), log=path).settle_sync().advice
+
+
 def test_a_loaded_breakpoint_without_its_condition_stops_every_step_until_it_has_one(path):
     def never(_step):
         return False
@@ -167,6 +207,8 @@ def test_a_loaded_breakpoint_without_its_condition_stops_every_step_until_it_has
     assert "until break_on() sets it again" in env.settle_sync().advice
     env = restart(path, ["one"])
     env.break_on(when=never)
+    env.resume()
+    env.predict("more")
     assert env.settle_sync().reason == "idle"
 
 

@@ -9,7 +9,7 @@ import time
 import pytest
 from pydantic import BaseModel, field_validator
 
-from maa_notebook import AgentOrchestrator, MultiAgentEnvironment, tool
+from maa_notebook import AgentOrchestrator, BaseAgent, MultiAgentEnvironment, tool
 from maa_notebook.core.secrets import MASK
 from tests.support.team import Gate, add, agent, batch, calls, logged, mails, publisher, room, said, upcoming
 
@@ -109,6 +109,56 @@ async def test_time_in_which_the_loop_was_held_counts_against_no_timeout(monkeyp
     await asyncio.sleep(0.25)  # Both clocks look up within a fiftieth of their time.
     gate.opened.set()
     assert ((await running)["alice"].status, statuses(env)) == ("ok", ["done"])
+
+
+async def test_code_that_holds_the_loop_itself_still_times_out():
+    stretches = []
+
+    async def hog(*_):
+        while True:
+            stretches.append(time.sleep(0.1))
+            await asyncio.sleep(0)
+
+    async def named_hog():
+        await hog()
+
+    env = room(
+        agent(
+            "alice",
+            [batch(calls("named_hog"), calls("add", a=1, b=1)), "end"],
+            tools=[tool(timeout=0.5)(named_hog), add],
+        )
+    )
+    env.predict("go")
+    await env.settle()
+    assert statuses(env) == ["timeout", "interrupted"]
+    coded = room(type("Hog", (BaseAgent,), {"run": hog})("hog"))
+    assert (await AgentOrchestrator(coded).run_parallel("go", timeout=0.5))["hog"].status == "timeout"
+    assert len(stretches) < 30  # Forgiving each stretch would allow 50.
+
+
+async def test_an_exit_in_a_task_that_a_tool_starts_is_that_tools_failure():
+    async def leave():
+        raise SystemExit(2)
+
+    async def parent():
+        await asyncio.gather(leave())
+
+    alice = agent("alice", [calls("parent"), "end"], tools=[parent])
+    env = room(alice)
+    env.predict("go")
+    await env.settle()
+    assert (statuses(env), "SystemExit: 2" in said(alice, "tool")[0]) == (["failed"], True)
+
+
+async def test_resuming_accepts_a_rule_that_only_looks_misspelt():
+    env = MultiAgentEnvironment()
+    env.permissions["*", "undelete_file"] = "deny"
+    env.add_agent(agent("alice", [calls("delete_file"), calls("delete_file"), "end"], tools=[delete_file]))
+    env.predict("go")
+    assert (await env.settle()).reason == "paused"
+    env.resume()
+    assert ((await env.settle()).reason, statuses(env), len(env.permissions)) == ("idle", ["done"] * 2, 1)
 
 
 @pytest.mark.parametrize("error", [Panic, GeneratorExit, KeyboardInterrupt, BaseExceptionGroup])

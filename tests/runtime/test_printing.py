@@ -43,9 +43,16 @@ async def test_tools_that_redirect_at_once_each_get_only_their_own_prints():
 
 
 async def test_a_redirect_catches_the_threads_that_its_tool_starts():
+    before = sys.stdout
+
+    def work():
+        with contextlib.redirect_stdout(io.StringIO()):
+            print("its own")
+        print("from a thread")
+
     def python():
         with contextlib.redirect_stdout(io.StringIO()) as out:
-            worker = threading.Thread(target=print, args=["from a thread"])
+            worker = threading.Thread(target=work)
             worker.start()
             worker.join()
         return out.getvalue()
@@ -55,6 +62,18 @@ async def test_a_redirect_catches_the_threads_that_its_tool_starts():
     env.predict("go")
     await env.settle()
     assert said(alice, "tool") == ["from a thread\n"]
+    assert sys.stdout is before
+
+
+async def test_a_tool_that_wraps_the_buffer_anew_does_not_close_it(monkeypatch):
+    def rewrap():
+        sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8")
+
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO()))
+    env = room(agent("alice", [calls("rewrap"), "end"], tools=[rewrap]))
+    env.predict("go")
+    await env.settle()
+    assert (logged(env, "tool_finished")[0].status, sys.stdout.closed) == ("done", False)
 
 
 async def test_a_stream_that_passes_text_on_reaches_the_card():

@@ -43,7 +43,19 @@ async def test_runs_side_by_side_wait_at_a_limit_only_until_their_timeout():
         assert (results["looper"].status, "tool_rounds=3" in results["looper"].error) == ("error", True)
 
 
-def test_a_blocking_run_of_a_paused_team_ends_at_its_timeout():
+def test_a_listener_may_lift_the_limit_of_a_blocking_run():
+    env = room(agent("a", [calls("add", a=1, b=1), "done"], tools=[add]), limits=Limits(llm_calls=1))
+
+    async def go_on(_pause):
+        await asyncio.sleep(0.01)
+        env.resume()
+
+    env.on("paused", go_on)
+    assert AgentOrchestrator(env).run_parallel_sync("go")["a"].value == "done"
+
+
+def test_a_blocking_run_of_a_paused_team_ends_at_its_timeout(monkeypatch):
+    monkeypatch.setattr("threading.enumerate", lambda: [threading.main_thread()])  # and none of other tests
     results = AgentOrchestrator(room(agent("a"), paused=True)).run_parallel_sync("go", timeout=0.01)
     assert results["a"].error.startswith("Nobody was there to end a pause.")
 
@@ -105,15 +117,17 @@ def test_many_threads_each_get_their_whole_reply():
 
 
 def test_a_reply_that_its_loop_cut_off_is_written_again():
-    alice = agent("alice", ["word " * 50, "the next reply"])
-    env = room(alice)
+    llm = ScriptedLLM(["word " * 50, "quick", "the next reply"])
+    alice = Agent(llm, "alice")
+    env = room(alice, Agent(llm, "bob"))
 
     async def leave_early():
         env.predict("go")
-        await upcoming(env, "chunk")
+        await upcoming(env, "model_call_finished")
 
     asyncio.run(leave_early())
     assert (env.settle_sync().reason, alice.last_text, len(alice.messages)) == ("idle", "word " * 50, 2)
+    assert env.agents["bob"].last_text == "quick"
 
 
 async def test_settle_does_not_call_a_stopped_run_idle():
