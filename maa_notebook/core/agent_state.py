@@ -41,6 +41,7 @@ class AgentState:
     last_text: str
     messages: list[Json] = field(default_factory=list)
     inbox: list[Message] = field(default_factory=list)
+    has_loud_mail: bool = False  # Not all of the inbox is quiet.
     held: bool = False
     calling: str = ""  # the model of the latest call
     spent: dict[str, Usage] = field(default_factory=dict)  # by model
@@ -70,7 +71,7 @@ class AgentState:
     @property
     def woken(self) -> bool:
         """Whether mail waits that starts a turn."""
-        return not self.profile.coded and any(not message.quiet for message in self.inbox)
+        return not self.profile.coded and self.has_loud_mail
 
     @property
     def mail_to_read(self) -> list[Message]:
@@ -109,6 +110,7 @@ class AgentState:
 
     def receive(self, message: Message) -> None:
         self.inbox.append(message)
+        self.has_loud_mail = self.has_loud_mail or not message.quiet
         if self.profile.coded:
             if message.topic is not None:
                 self.heard[message.topic] = message
@@ -194,6 +196,7 @@ class AgentState:
                 self.profile = convert({**asdict(self.profile), **event.changes}, ev.Profile)
             case ev.InboxEdited():
                 self.inbox[event.start : event.stop] = event.messages
+                self.has_loud_mail = any(not message.quiet for message in self.inbox)
                 self.held = self.held and bool(self.inbox)
             case ev.HistoryEdited():
                 self._edit_history(event)
@@ -228,7 +231,7 @@ class AgentState:
             self.messages += map(as_turn, self.inbox)
             self.images.update((image.id, image) for message in self.inbox for image in message.attachments)
             self.turn_mail += self.inbox
-            self.inbox = []
+            self.inbox, self.has_loud_mail = [], False
 
     def _show_later(self, images: tuple[Image, ...]) -> None:
         if images:

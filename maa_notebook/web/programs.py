@@ -90,8 +90,11 @@ class Programs:
         with self._log as state:
             if request.scope == "all":
                 # One rule each, where the page would set "*", so that a client can then change just one.
+                others = [name for name in state.agents if state.permissions.get((name, tool)) != "deny"]
                 self._perform(commands.SetPermission(VIEW, EVERYONE, tool, None))
-                agents = list(state.agents)
+                agents = others or list(
+                    state.agents
+                )  # A deny for only some agents outlasts a change for all.
             elif request.agent:
                 agents = [request.agent]
             else:

@@ -226,6 +226,9 @@ async def test_a_rule_is_set_for_all_and_then_lifted_for_one(console):
     await program.send("set_permission", agent="alice", tool="publish", value="ask", scope="agent")
     assert (await program.next("permissions"))["permissions"] == {"bob": {"publish": "deny"}}
     assert dict(console.env.permissions) == {("bob", "publish"): "deny"}
+    await program.send("set_permission", agent="alice", tool="publish", value="allow", scope="all")
+    rules = (await program.next("permissions"))["permissions"]
+    assert rules == {"alice": {"publish": "allow"}, "bob": {"publish": "deny"}}
 
 
 async def test_an_agent_that_joins_later_is_heard_too(console):
