@@ -206,9 +206,11 @@ def test_a_tall_image_can_be_zoomed_and_scrolled(in_console):
     expect(image).to_have_js_property("clientWidth", 400)
     view.button("Zoom in").click()
     expect(image).to_have_js_property("clientWidth", 800)
-    view.widget.get_by_role("dialog").get_by_role("group").press("End")
-    frame = image.locator("..").element_handle()
-    view.page.wait_for_function("box => box.scrollTop + box.clientHeight >= 7999", arg=frame)
+    frame = view.widget.get_by_role("dialog").get_by_role("group")
+    expect(frame).to_have_js_property("scrollHeight", 8000)
+    expect(frame).not_to_have_js_property("scrollTop", 0)  # It stays at the middle, where the click was.
+    frame.press("Home")
+    expect(frame).to_have_js_property("scrollTop", 0)
     view.button("Zoom out").dblclick()
     expect(image).to_have_js_property("clientWidth", fitted)
 

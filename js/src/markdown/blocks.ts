@@ -52,7 +52,10 @@ export class BlockReader {
   }
 
   #children(tokens: Token[]): Node[] {
-    return tokens.flatMap((token) => this.read(token as MarkedToken) ?? []);
+    // The text of a list that has no blank lines needs no paragraph of its own.
+    return tokens.flatMap((token, index) =>
+      index === 0 && token.type === "text" ? this.#text(token.raw) : (this.read(token as MarkedToken) ?? []),
+    );
   }
 
   #text(masked: string): Node[] {
@@ -86,7 +89,11 @@ export class BlockReader {
     if (!task || !first) return this.#children(tokens);
     // The lexer leaves the box in the text of a list that has blank lines.
     const text = tokens[0] === first ? first.raw.replace(/^\[.\] /, "") : first.raw;
-    return [markup("p", [checked ? "☑ " : "☐ ", ...this.#text(text)]), ...this.#children(rest)];
+    return [
+      checked ? "☑ " : "☐ ",
+      ...this.#text(text),
+      ...rest.flatMap((token) => this.read(token as MarkedToken) ?? []),
+    ];
   }
 
   /** A row keeps all its cells, where Markdown would drop those that the header lacks. */

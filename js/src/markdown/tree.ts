@@ -42,6 +42,6 @@ export interface Block {
 export const markup = (tag: string, children: Node[], attributes?: Markup["attributes"]): Markup => ({
   type: "markup",
   tag,
-  children,
+  children: children.filter((child) => child !== ""),
   attributes,
 });
