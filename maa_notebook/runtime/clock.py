@@ -50,7 +50,7 @@ class Countdown:
         return max(self.seconds - self._elapsed - (0 if self._timer is None else self._since_last_look()), 0)
 
     def run(self) -> None:
-        if self._timer is None and self.seconds is not None and not self.expired:
+        if self._timer is None and self.seconds is not None:
             self._since, wait = time.monotonic(), min(self._gap, self.seconds - self._elapsed)
             self._timer = asyncio.get_running_loop().call_later(wait, self._look, context=Context())
 

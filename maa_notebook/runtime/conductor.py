@@ -59,16 +59,15 @@ class Conductor:
                 self._advance(False)
             elif caller is not None and pause is not None and caller.is_stranded():
                 self.cut_short(settled.dead_end(state, pause))
-            elif self.countdown.expired:
-                if pause is not None:
-                    self._cut_short = settled.dead_end(state, pause)
-                self._advance(True)
-            else:
-                waits_for_a_person = (pause or state.confirmations) and not (
-                    caller and caller.may_be_stranded()
-                )
-                self.countdown.stop() if waits_for_a_person else self.countdown.run()
+            elif (pause or state.confirmations) and not (caller and caller.may_be_stranded()):
+                self.countdown.stop()
                 return
+            elif not self.countdown.expired:
+                self.countdown.run()
+                return
+            else:
+                self._cut_short = None if pause is None else settled.dead_end(state, pause)
+                self._advance(True)
 
     def cut_short(self, why: str) -> None:
         """End the run now, keeping the results that it has."""

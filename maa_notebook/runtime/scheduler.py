@@ -26,7 +26,7 @@ from .model_step import ModelStep
 from .run import Run, current_run
 from .script_loop import ScriptLoop
 from .seat import Seat
-from .slips import idle_denies, slips_before
+from .slips import denies_for_nobody, slips_before
 from .tools_step import ToolsStep
 from .waiters import Waiters
 
@@ -204,9 +204,9 @@ class Scheduler:
         run = self.runs[agent.name] = Run(self.seats[agent.name], agent.next_step or "model")
         if run.kind == "tools" and not self._has_run_a_batch:
             self._has_run_a_batch = True
-            if idle := idle_denies(self._state):
+            if idle := denies_for_nobody(self._state):
                 logging.getLogger("maa_notebook").warning(
-                    "These deny rules match no agent or tool so far: %s.", listing(map(repr, idle))
+                    "These deny rules match no agent so far: %s.", listing(map(repr, idle))
                 )
         step = ToolsStep(run, self.desk, self.until) if run.kind == "tools" else ModelStep(run)
         context = Context()

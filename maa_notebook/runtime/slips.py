@@ -25,17 +25,10 @@ def slips_before(state: State, agent: AgentState) -> Iterator[str]:
             yield f"A breakpoint matches nothing. {slip} {_CHOICE}"
 
 
-def idle_denies(state: State) -> list[tuple[str, str]]:
-    """Return the deny rules that name an agent or a tool which this run has never had."""
-    return [
-        (who, tool)
-        for (who, tool), value in state.permissions.items()
-        if value == "deny"
-        and (
-            (who != EVERYONE and who not in state.joined)
-            or (tool != SEND_MESSAGE and tool not in state.tool_names)
-        )
-    ]
+def denies_for_nobody(state: State) -> list[tuple[str, str]]:
+    """Return the deny rules that name an agent which this run has never had."""
+    denies = (key for key, value in state.permissions.items() if value == "deny")
+    return [(who, tool) for who, tool in denies if who != EVERYONE and who not in state.joined]
 
 
 def _slip(state: State, who: str | None, agent: str, tool: str | None, calls: list[str]) -> str | None:

@@ -111,6 +111,13 @@ async def test_time_in_which_the_loop_was_held_counts_against_no_timeout(monkeyp
     assert ((await running)["alice"].status, statuses(env)) == ("ok", ["done"])
 
 
+async def test_a_timeout_of_zero_ends_a_tool_that_waits():
+    env = room(agent("alice", [calls("wait"), "end"], tools=[tool(timeout=0)(Gate().wait)]))
+    env.predict("go")
+    await env.settle()
+    assert statuses(env) == ["timeout"]
+
+
 async def test_code_that_holds_the_loop_itself_still_times_out():
     stretches = []
 
@@ -274,7 +281,7 @@ async def test_a_deny_for_someone_or_something_else_stops_nothing(rule, caplog):
     env.remove_agent("workers1")
     env.predict("go")
     assert ((await env.settle()).reason, statuses(env)) == ("idle", ["done"])
-    assert (f"match no agent or tool so far: {rule!r}" in caplog.text) == (rule[0] != "workers1")
+    assert (f"match no agent so far: {rule!r}" in caplog.text) == (rule[0] in ("worker2", "intern"))
 
 
 async def test_send_message_is_offered_only_while_there_is_someone_to_write_to():

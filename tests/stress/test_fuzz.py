@@ -11,6 +11,7 @@ from maa_notebook import LLM, Agent, Limits, MaaError, MultiAgentEnvironment
 from maa_notebook.llm.chat_stream import ChatAssembly
 from maa_notebook.llm.failures import Failure
 from maa_notebook.llm.responses_stream import ResponsesAssembly
+from maa_notebook.runtime.environment import scheduler_of
 from maa_notebook.ui.commands import Command
 from tests.llm.calling import Heard
 from tests.llm.test_responses import CALL, MESSAGE, REASONING, ending, item_events
@@ -32,14 +33,20 @@ VALID_STREAMS = {
     ],
 }
 STREAM_WORDS = {api: words_in(streams) for api, streams in VALID_STREAMS.items()}
+CARD = {"key": "", "draft": {"author": "other", "edits": {"title": "U"}, "reason": ""}}
 VALID_COMMANDS = [
     *({"type": kind} for kind in ("hello", "bye", "pause", "resume")),
     *({"type": kind, "agent": "a"} for kind in ("select", "step", "interrupt", "retry", "compact")),
     {"type": "inspect", "agent": "b", "request": 0},
     {"type": "get_image", "id": "img-0"},
+    {"type": "get_part", "name": "math"},
+    {"type": "ping", "number": 1, "unconfirmed": [1]},
+    {"type": "download", "format": "html"},
+    {"type": "revise_card", "card": CARD},
+    {"type": "answer_cards", "shown": [CARD], "allow": True, "remember": True},
     {"type": "fork", "at": 7},
     {"type": "branch", "branch": 0, "command": {"type": "hello", "view": "inner"}},
-    {"type": "instruct", "content": "Go.", "agent": "c", "attachments": ["R0lGODlh"]},
+    {"type": "instruct", "content": "Go.", "agent": "c", "attachments": ["R0lGODlh"], "id": 1},
     {
         "type": "answer",
         "ids": [1],
@@ -153,6 +160,13 @@ async def test_a_damaged_command_is_carried_out_or_refused(tmp_path, errors):
                     command = {**valid, "view": "other"}
                     if "ids" in command:
                         command["ids"] = [confirmation.id for confirmation in env.confirmations[:1]]
+                    for card in scheduler_of(env).desk.cards[:1]:
+                        shown = {**CARD, "key": card.key}
+                        command |= {
+                            key: value
+                            for key, value in (("card", shown), ("shown", [shown]))
+                            if key in command
+                        }
                     for _ in range(dice.randrange(3)):
                         command = damaged_json(dice, command, words)
                     view.presenter.receive(command)
