@@ -11,6 +11,7 @@ from pathlib import Path
 from toolchain import (
     ROOT,
     TOOLS,
+    environ_with_ollama,
     environ_without_model,
     get_chromium,
     other_python,
@@ -40,7 +41,7 @@ def js(_python: Path) -> None:
 
 def tests(python: Path) -> None:
     get_chromium(python)
-    run(python, "-m", "pytest", "-q")
+    run(python, "-m", "pytest", "-q", env=environ_with_ollama())
 
 
 def notebooks(python: Path) -> None:

@@ -1,4 +1,4 @@
-"""Get uv, the locked environment, other Pythons and Chromium. Needs only the standard library."""
+"""Get uv, the locked environment, other Pythons, Chromium and Ollama. Needs only the standard library."""
 
 import os
 import shutil
@@ -66,10 +66,22 @@ def other_python(version: str) -> str | Path:
     found = subprocess.run([*uv(), "python", "find", "--system", version], capture_output=True, cwd=TOOLS)
     if found.returncode == 0 or not shutil.which("micromamba"):
         return version
-    home = TOOLS / f"python-{version}"
+    return from_conda_forge(f"python-{version}", f"python={version}")
+
+
+def from_conda_forge(folder: str, package: str) -> Path:
+    home = TOOLS / folder
     if not home.exists():
-        run("micromamba", "create", "--quiet", "--yes", "-p", home, "-c", "conda-forge", f"python={version}")
+        run("micromamba", "create", "--quiet", "--yes", "-p", home, "-c", "conda-forge", package)
     return home
+
+
+def environ_with_ollama() -> dict[str, str]:
+    """Put Ollama on the PATH, if micromamba is there to install it. Its three tests skip without it."""
+    if shutil.which("ollama") or not shutil.which("micromamba"):
+        return dict(os.environ)
+    home = from_conda_forge("ollama", "ollama=0.24=cpu*")
+    return {**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{home / 'bin'}"}
 
 
 def get_chromium(python: Path) -> None:
