@@ -14,7 +14,7 @@ from tests.support.lab import FrontEnd, new_page
 PLAIN = r"2*3*4, 2**10 + 3**2, 20~25度，40~60, __init__.py, C:\Users\_me\*.txt, &amp; $5 or $10"
 TEXT = rf"""{PLAIN}
 
-**Bold** \( \hat{{y}}_i \) and $\pmb{{x}} = 50% + 7$, but not $\nosuchcommand$ or $\phantom{{hidden}}$.
+**Bold** \( \hat{{y}}_i \) and $\pmb{{x}} = 50% + 7~9$, but not $\nosuchcommand$ or $\phantom{{hidden}}$.
 
 $$
 a
@@ -45,7 +45,7 @@ def expect_all_that_was_said(view):
     expect(reply.locator("p").first).to_have_text(PLAIN)
     expect(reply.locator("math")).to_have_count(4)
     expect(reply.locator("math mover")).to_have_count(1)
-    expect(reply.locator("math").nth(1)).to_contain_text("=50%+7")
+    expect(reply.locator("math").nth(1)).to_contain_text("=50%+7∼9")
     expect(reply.locator("math[display=block]")).to_have_text("a−b")
     expect(reply).to_contain_text(r"but not $\nosuchcommand$ or $\phantom{hidden}$.")
     expect(reply.locator("tbody td")).to_have_text(["P(a|b)", "0.5", "extra"])

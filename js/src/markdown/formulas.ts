@@ -10,7 +10,7 @@ const upTo = (delimiter: string) =>
 /** Matches each candidate whole. */
 export const FORMULA = [
   String.raw`(?<!\$)\$\$(?!\$)${upTo(String.raw`\$\$`)}\$\$(?!\$)`,
-  String.raw`(?<![\w$])\$(?:\\.|[^$\\\n\x60]){1,1000}\$(?![\d${"$"}{]|(?!th\b)\w)`,
+  String.raw`(?<![\w$])\$(?:\\.|[^$\\\n\x60]){1,1000}\$(?![\d{$]|(?!th\b)\w)`,
   String.raw`(?<![/^])\\\(${upTo(String.raw`\\[()]`)}\\\)`,
   String.raw`(?<![\w/^])\\\[${upTo(String.raw`\\[[\]]`)}\\\]`,
 ].join("|");

@@ -8,6 +8,9 @@ const REFUSED =
   /\\(?:[gex]?def|let|futurelet|(?:new|renew|provide)command|[hv]?phantom|(?:math)?[clr]lap|color|textcolor|f?colorbox|label|ref|eqref|sideset)(?![a-zA-Z])/;
 /** `alignat` makes as many columns as it is told to, and a macro in an environment's name could spell it. */
 const UNBOUNDED = /\\begin(?!\s*\{(?:align(?:ed)?at\*?\}\{\d|(?!align(?:ed)?at)[a-zA-Z]+\*?)\})/;
+/** To TeX, what follows "50%" is a comment, and the tilde of "20~25" is a space. Escapes match only to be skipped. */
+const LOST_SIGN = /\\.|%|(?<=\d)~(?=\d)/g;
+const KEPT: Record<string, string> = { "%": "\\%", "~": "\\sim " };
 /** Browsers take very long to lay out deeper formulas. */
 const MAX_DEPTH = 40;
 const TOO_DEEP = `math${" > *".repeat(MAX_DEPTH)}`;
@@ -22,14 +25,17 @@ export function typeset(tex: string, displayMode: boolean): Element | null {
   if (REFUSED.test(tex) || UNBOUNDED.test(tex)) return null;
   const holder = document.createElement("span");
   try {
-    // To TeX, the rest of the line after "50%" would be a comment.
-    temml.render(tex.replace(/\\?%/g, "\\%"), holder, {
-      displayMode,
-      throwOnError: true,
-      maxSize: [10, 100],
-      // Temml's own sets a style attribute, which a content security policy forbids.
-      macros: { "\\pmb": "\\boldsymbol" },
-    });
+    temml.render(
+      tex.replace(LOST_SIGN, (sign) => KEPT[sign] ?? sign),
+      holder,
+      {
+        displayMode,
+        throwOnError: true,
+        maxSize: [10, 100],
+        // Temml's own sets a style attribute, which a content security policy forbids.
+        macros: { "\\pmb": "\\boldsymbol" },
+      },
+    );
   } catch {
     return null;
   }
