@@ -84,7 +84,7 @@ class Seat:
         self._sit(log, name)
         profile = self.state.profile
         self.llm = binding.llm
-        self._guarded_by_log: set[str] = set()
+        self._guarded_by_log = frozenset[str]()  # tools whose need for a yes came with a load
         self.before_call = binding.before_call if profile.before_call else None
         self.output = binding.output if profile.output else None
         self.tools = {name: binding.tools[name] for name in profile.tools if name in binding.tools}
@@ -141,7 +141,7 @@ class Seat:
     def set_tools(self, tools: dict[str, Tool]) -> None:
         profile = self.state.profile
         # What the log says of a tool holds for any function that stands for it after a load.
-        self._guarded_by_log.update(name for name in profile.confirmable if name not in self.tools)
+        self._guarded_by_log |= {*profile.confirmable} - self.tools.keys()
         tools = {
             name: guarded(tool, unless_declined=True) if name in self._guarded_by_log else tool
             for name, tool in tools.items()
@@ -156,12 +156,10 @@ class Seat:
 
     def supply(self, tools: dict[str, Tool]) -> None:
         """Take those of `tools` that a loaded agent had."""
-        had, confirmable = self.state.profile.tools, self.state.profile.confirmable
-        self._guarded_by_log.update(name for name in confirmable if name not in self.tools)
+        had, lacking_a_guard = self.state.profile.tools, {*self.state.profile.confirmable} - self.tools.keys()
+        self._guarded_by_log |= lacking_a_guard
         supplied = {name: tools[name] for name in had if name in tools}
-        supplied |= {
-            name: guarded(supplied[name]) for name in self._guarded_by_log & {*confirmable} & {*supplied}
-        }
+        supplied |= {name: guarded(supplied[name]) for name in lacking_a_guard & supplied.keys()}
         if len(supplied) == len(had):
             self.set_tools(supplied)
         else:
