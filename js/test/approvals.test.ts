@@ -52,6 +52,25 @@ test("a draft does not pass to another call with the same id", () => {
   expect([field("title").value, field(REASON).value]).toEqual(["Dawn", ""]);
 });
 
+test("after a restart, a draft goes back to the very same call, once, and to no other", () => {
+  const python = show({ confirmations: [first] });
+  type("title", "Dusk");
+  type(REASON, "No.");
+  act(() => python.emit({ type: "connection", state: "lost" }));
+  act(() => python.set({ confirmations: [] }));
+  act(() => python.emit({ type: "connection", state: "busy" }));
+  const ask = (key: string, changes = {}) => {
+    act(() => python.set({ confirmations: [{ ...first, key, ...changes }] }));
+    return [field("title").value, field(REASON).value];
+  };
+  expect(ask("k2", { tool: "erase" })).toEqual(["Dawn", ""]);
+  expect(ask("k3", { agent: "bob" })).toEqual(["Dawn", ""]);
+  expect(ask("k4", { fields: [{ name: "title", text: "Noon", json: false }] })).toEqual(["Noon", ""]);
+  expect(ask("k5")).toEqual(["Dusk", "No."]);
+  expect(python.received("revise_card").at(-1)).toMatchObject({ card: { key: "k5" } });
+  expect(ask("k6")).toEqual(["Dawn", ""]);
+});
+
 test("Python's late copy of a draft loses no key, and what another view types since replaces it", () => {
   const theirs = { author: "other", edits: { title: "Noon" }, reason: "" };
   const python = show({ confirmations: [{ ...first, draft: theirs }] });

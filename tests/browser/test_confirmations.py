@@ -207,9 +207,9 @@ def erase(title: str) -> str:
     return f"erased {title}"
 
 env = MultiAgentEnvironment()
-add("alice", [call("erase", title="Draft"), "Done."], tools=[erase])
+add("alice", [{call}, "Done."], tools=[erase, publish])
 env.on_confirm(lambda confirmation: None)
-env.predict("Go")
+env.predict("Go on")
 started = MultiAgentWeb(env, port=0, token=web.token)
 await started.start()
 old, web = web, started
@@ -222,12 +222,22 @@ def test_after_a_restart_an_edit_does_not_land_on_another_tools_card(in_console)
     console.page.goto(console.execute(RELAY))
     console.widget.get_by_role("textbox", name="title").fill("Winter")
     old_id = console.execute("print(env.confirmations[0].id)")
-    console.execute(RESTART)
+    console.execute(RESTART.replace("{call}", 'call("erase", title="Draft")'))
     card = console.widget.get_by_role("group", name="Run erase?")
     expect(card.get_by_role("textbox", name="title")).to_have_value("Draft")
     assert console.execute("print(env.confirmations[0].id)") == old_id
     console.button("Allow").click()
     expect(console.pane("alice")).to_contain_text("erased Draft")
+
+
+def test_after_a_restart_the_same_call_gets_its_edit_back(in_console):
+    console = in_console(ASKING)
+    console.page.goto(console.execute(RELAY))
+    console.widget.get_by_role("textbox", name="title").fill("Winter")
+    console.execute(RESTART.replace("{call}", 'call("publish", title="Autumn")'))
+    expect(console.pane("alice")).to_contain_text("Go on")
+    console.button("Allow").click()
+    expect(console.pane("alice")).to_contain_text("published Winter")
 
 
 def test_the_time_left_shows_and_a_card_that_is_being_edited_does_not_time_out(run):

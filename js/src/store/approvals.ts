@@ -12,6 +12,9 @@ export const textOf = ({ name, text }: Field, edits: Record<string, string>) =>
 
 export const isEdited = ({ edits }: Typed) => typeof edits === "string" || Object.keys(edits).length > 0;
 
+const isBlank = (typed: Typed) => !isEdited(typed) && typed.reason === "";
+const callOf = ({ agent, tool, fields }: Confirmation) => JSON.stringify([agent, tool, fields]);
+
 /** Joins the fields as text, since parsing would round large integers. */
 export function asJson(fields: readonly Field[], edits: Record<string, string>): string {
   const members = fields.map((field) => {
@@ -30,10 +33,16 @@ export class Approvals {
   /** By key. Python's copy of what was typed here runs a few keys behind. */
   readonly #typedHere = signal<ReadonlyMap<string, Typed>>(new Map());
   #known: readonly Confirmation[] = [];
+  /** By call, the drafts of cards that went while Python was out of reach. */
+  readonly #stranded = new Map<string, Typed>();
 
   constructor(room: Room) {
     this.#room = room;
-    room.state.confirmations.subscribe((confirmations) => this.#receive(confirmations));
+    room.state.confirmations.subscribe((confirmations) => {
+      if (!room.connected) this.#keepStranded(confirmations);
+      this.#receive(confirmations);
+      this.#restoreStranded(confirmations);
+    });
     // What was typed during a break in the connection has not arrived.
     room.snapshots.subscribe(() => {
       for (const confirmation of this.#known) {
@@ -60,6 +69,23 @@ export class Approvals {
 
   #shown(confirmation: Confirmation) {
     return { key: confirmation.key, draft: { ...this.draft(confirmation), author: this.#author } };
+  }
+
+  /** A restarted script has forgotten the drafts, and asks about the same calls under new keys. */
+  #keepStranded(confirmations: readonly Confirmation[]): void {
+    for (const card of this.#known) {
+      const gone = !confirmations.some(({ key }) => key === card.key);
+      if (gone && !isBlank(this.draft(card))) this.#stranded.set(callOf(card), this.draft(card));
+    }
+  }
+
+  #restoreStranded(confirmations: readonly Confirmation[]): void {
+    if (this.#stranded.size === 0) return;
+    for (const card of confirmations) {
+      const typed = this.#stranded.get(callOf(card));
+      this.#stranded.delete(callOf(card));
+      if (typed && isBlank(this.draft(card))) this.revise(card, typed);
+    }
   }
 
   /** What was typed here gives way when its card is gone, or when another view has typed since. */
