@@ -1,8 +1,9 @@
 import { labels } from "../../labels";
 import type { ToolItem } from "../../protocol";
-import { LongText } from "../common/LongText";
 import { Thumbnails } from "../common/Thumbnails";
 import { useView } from "../context";
+import { ToolArguments } from "./ToolArguments";
+import { ToolPart } from "./ToolPart";
 import { useTextTools } from "./useTextTools";
 
 const UNDER_WAY: readonly ToolItem["status"][] = ["pending", "confirming", "running"];
@@ -27,23 +28,11 @@ export function ToolCard({ item, folded }: { item: ToolItem; folded: boolean }) 
       </summary>
       {tools}
       <div class="maa-parts">
-        <Part title={words.arguments} text={given} raw={raw} />
-        <Part title={words.output} text={output} raw={raw} keep="end" />
-        <Part title={words.result} text={result} raw={raw} />
+        <ToolArguments json={given} raw={raw} />
+        <ToolPart title={words.output} text={output} raw={raw} keep="end" />
+        <ToolPart title={words.result} text={result} raw={raw} />
         <Thumbnails ids={item.images} />
       </div>
     </details>
-  );
-}
-
-function Part({ title, text, raw, keep }: { title: string; text: string; raw: boolean; keep?: "end" }) {
-  if (!text) return null;
-  return (
-    <>
-      <span class="maa-quiet">{title}</span>
-      <div>
-        <LongText text={text} keep={keep} raw={raw} />
-      </div>
-    </>
   );
 }
