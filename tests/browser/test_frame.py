@@ -19,6 +19,9 @@ def test_on_a_phone_the_panes_get_the_width_and_the_controls_fit_a_finger(run):
     widget = front.widget
     expect(front.button("Allow")).to_be_visible()
     assert front.pane("alice").bounding_box()["width"] > 0.9 * widget.bounding_box()["width"]
+    expect(widget.get_by_role("textbox", name="title")).to_be_in_viewport(ratio=1)
+    answers = [front.button(name).bounding_box()["y"] for name in ("Allow", "Always deny")]
+    assert answers[0] == answers[1]
     controls = widget.locator(":is(.maa-bar, .maa-answers, .maa-composer, .maa-agents) button")
     assert min(controls.evaluate_all(HEIGHTS)) >= 40
     assert widget.locator(".maa-bar, .maa-grid, .maa-pane, .maa-composer").evaluate_all(CUT) == []
@@ -54,6 +57,11 @@ def test_the_widget_fills_the_window_until_escape(in_notebook):
 
     notebook.button("Permissions").click()
     keyboard.press("Escape")
+    expect(notebook.button("Back to the notebook")).to_be_visible()
+    widget.get_by_role("tab", name="Search").click()
+    widget.get_by_role("searchbox").fill("Hello")
+    keyboard.press("Escape")
+    expect(widget.get_by_role("searchbox")).to_be_empty()
     expect(notebook.button("Back to the notebook")).to_be_visible()
     keyboard.press("Escape")
     expect(notebook.button("Fill the window")).to_be_visible()

@@ -24,9 +24,12 @@ export function ConfirmationCard({ confirmation }: { confirmation: Confirmation 
       <div class="maa-line">
         <strong>{words.question(tool)}</strong>
         {isEdited(draft) && (
-          <Button look="flat" onClick={() => approvals.revise(confirmation, { edits: {} })}>
-            {words.undoEdit}
-          </Button>
+          <Button
+            look="flat"
+            icon="undo"
+            label={words.undoEdit}
+            onClick={() => approvals.revise(confirmation, { edits: {} })}
+          />
         )}
         <TimeLeft confirmation={confirmation} />
         {typeof edits !== "string" && (

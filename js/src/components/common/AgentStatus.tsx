@@ -19,7 +19,7 @@ export function AgentStatus({ agent }: { agent: AgentSummary }) {
   };
   return (
     <span class="maa-status" data-status={status}>
-      {words[status]}
+      <span>{words[status]}</span>
     </span>
   );
 }

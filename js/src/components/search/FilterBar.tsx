@@ -28,7 +28,9 @@ export function FilterBar({ search, list, children }: Props) {
       field.current?.focus({ preventScroll: true });
   }, [list]);
 
-  function openOnEnter(event: KeyboardEvent) {
+  function onKeyDown(event: KeyboardEvent) {
+    // Escape empties the field, and must not leave the filled window as well.
+    if (event.key === "Escape" && filter.value.phrase) event.stopPropagation();
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
     search.step(list, event.shiftKey ? -1 : 1);
@@ -45,7 +47,7 @@ export function FilterBar({ search, list, children }: Props) {
         maxLength={1000}
         value={filter.value.phrase}
         onInput={(event) => (filter.value = { ...filter.value, phrase: event.currentTarget.value })}
-        onKeyDown={openOnEnter}
+        onKeyDown={onKeyDown}
       />
       <AgentFilter />
       <span class="maa-quiet" aria-live={list === "search" ? "polite" : undefined}>
