@@ -5,7 +5,6 @@ import pytest
 from tests.support.kernel import PATIENCE
 
 TEAM = """
-@tool(timeout={timeout})
 def ask():
     try:
         return input("Colour?")
@@ -27,21 +26,25 @@ def next_prompt(kernel):
 
 @pytest.mark.parametrize("wait", ["await env.settle()", "env.settle_sync()"])
 def test_a_tool_gets_its_answer_while_a_cell_waits(kernel, wait):
-    kernel.run(TEAM.format(timeout=None))
+    kernel.run(TEAM)
     cell = start(kernel, f"env.predict('go'); {wait}; result()")
     assert next_prompt(kernel) == "Colour?"
     kernel.client.input("teal")
     assert kernel.finish(cell).result == "'teal'"
 
 
-@pytest.mark.parametrize("timeout", [1, None])
-def test_a_prompt_that_nobody_answered_gives_way_to_the_next_cells(kernel, timeout):
-    kernel.run(TEAM.format(timeout=timeout))
-    first = start(kernel, "env.predict('go'); await env.settle(2)")
+@pytest.mark.parametrize("then", ["env.interrupt('alice')", "pass"])
+def test_a_prompt_that_nobody_answered_gives_way_to_the_next_cells(kernel, tmp_path, then):
+    kernel.run(TEAM)
+    seen = tmp_path / "seen"
+    waiting = f"while not os.path.exists({str(seen)!r}): await asyncio.sleep(0.01)"
+    first = start(kernel, f"import os; env.predict('go')\n{waiting}\n{then}")
     assert next_prompt(kernel) == "Colour?"
+    seen.touch()
     kernel.finish(first)
     second = start(kernel, "input('Mine?')")
     assert next_prompt(kernel) == "Mine?"
     kernel.client.input("mine")
     assert kernel.finish(second).result == "'mine'"
-    assert "Nobody answered" in kernel.value("await env.settle(); result()")
+    ended = "while 'still running' in result(): await asyncio.sleep(0.01)"
+    assert "EOFError" in kernel.value(f"await env.settle()\n{ended}\nresult()")
