@@ -48,6 +48,7 @@ describe("what is not Markdown stays as written", () => {
     "def f():\n    return  1",
     '[docs]: https:/example.org "Title"',
     "42.",
+    "# of trials: 30",
     "-",
     "#",
     ">= 5",

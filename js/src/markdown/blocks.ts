@@ -13,6 +13,8 @@ export const MAX_COLUMNS = 64;
 const RULE = /^\s*(?:-+|\*\*\*)\s*$/;
 /** As in `>= 5`, `> 0.5` and Python's `>>>`. */
 const GREATER_THAN = /^ *>(?:\S| \d(?!\d*[.)] ))/m;
+/** As in `# of trials: 30`. */
+const NUMBER_OF = /^ *# of /;
 const LIST_MARKER = /\S+/;
 /** Each bullet looks like its sign, which may be a minus, a plus or a times. */
 const BULLETS: Record<string, string> = { "-": "–", "*": "•" };
@@ -35,7 +37,8 @@ export class BlockReader {
       case "hr":
         return RULE.test(token.raw) ? markup("hr", []) : null;
       case "heading":
-        return token.text ? markup(`h${token.depth}`, this.#text(token.raw.replace(/^ *#+\s*/, ""))) : null;
+        if (!token.text || NUMBER_OF.test(token.raw)) return null;
+        return markup(`h${token.depth}`, this.#text(token.raw.replace(/^ *#+\s*/, "")));
       case "blockquote":
         if (!token.text.trim() || GREATER_THAN.test(token.raw)) return null;
         return markup("blockquote", this.#children(token.tokens));
