@@ -20,7 +20,7 @@ export function Toolbar() {
       ) : (
         <Controls />
       )}
-      <FullWindowButton />
+      {!room.readOnly && <FullWindowButton />}
     </div>
   );
 }
