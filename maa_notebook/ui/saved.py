@@ -14,7 +14,7 @@ from ..core.images import Image
 from ..core.text import count, html_table
 from .readable import readable
 
-MOST_ENTRIES, MOST_CHARACTERS, MOST_IMAGE_CHARACTERS = 5000, 1_000_000, 2_000_000
+MOST_ENTRIES, MOST_CHARACTERS, MOST_IMAGE_CHARACTERS = 2000, 1_000_000, 2_000_000
 _LEFT_OUT = (
     f"Earlier text is left out. A notebook keeps the last {MOST_ENTRIES:,} entries, "
     f"up to {MOST_CHARACTERS:,} characters. The run's log has it all."

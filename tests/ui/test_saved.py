@@ -61,7 +61,7 @@ def test_a_run_up_to_the_limits_is_whole():
 
 def test_beyond_the_limits_the_latest_is_kept_and_each_cut_is_marked():
     long = Unstyled(of_replies("first", "second", "z" * (saved.MOST_CHARACTERS - 2))["text/html"]).cells
-    assert long[2].startswith("Earlier text is left out. A notebook keeps the last 5,000 entries")
+    assert long[2].startswith("Earlier text is left out. A notebook keeps the last 2,000 entries")
     assert (long[4], len(long[6])) == ("[4 characters left out] nd", saved.MOST_CHARACTERS - 2)
     many = Unstyled(of_replies(*map(str, range(saved.MOST_ENTRIES + 7)))["text/html"]).cells
     assert many[2].startswith("Earlier text is left out.")

@@ -10,7 +10,7 @@ import type { Room } from "../store/room";
 export type Bundle = Record<"text/html" | "text/plain", string>;
 type Entry = [who: string, what: string, text: string, images?: readonly string[]];
 
-const MOST_ENTRIES = 5000;
+const MOST_ENTRIES = 2000;
 const MOST_CHARACTERS = 1_000_000;
 export const MOST_IMAGE_CHARACTERS = 2_000_000;
 const STATUS_WORDS: Record<string, string> = {
