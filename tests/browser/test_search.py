@@ -35,6 +35,10 @@ HIT_IN_SIGHT = """text => [...CSS.highlights.get("maa-current-hit") ?? []].some(
     const onTop = document.elementFromPoint(x + 2, y + height / 2);
     return String(range) === text && onTop === range.startContainer.parentElement;
 })"""
+THE_HIT = """() => {
+    const hits = [...CSS.highlights.get("maa-current-hit") ?? []];
+    return hits.length === 1 && String(hits[0]);
+}"""
 PLACE = "entry => entry.getBoundingClientRect().top - entry.closest('.maa-feed').getBoundingClientRect().top"
 
 
@@ -52,11 +56,12 @@ def walk_the_hiding_places(front):
     results.filter(has_text="result").click()
     seen = []
     for _ in range(5):
-        front.page.wait_for_function("""() => CSS.highlights.get("maa-current-hit")?.size === 1""")
-        seen.append(front.page.evaluate("""String([...CSS.highlights.get("maa-current-hit")][0])"""))
+        seen.append(front.page.wait_for_function(THE_HIT).json_value())
         front.page.wait_for_function(HIT_IN_SIGHT, arg=seen[-1])
-        front.page.evaluate("""CSS.highlights.get("maa-current-hit").clear()""")
+        place = front.widget.locator(".maa-hits [aria-live]")
+        before = place.inner_text()
         front.page.keyboard.press("Enter")
+        expect(place).not_to_have_text(before)
     assert sorted(seen) == ["RED FOX", "Red fox", "red fox", "red fox", "red fox"]
 
     for phrase in ["(a.*b)", "org/绿茶", "**Red**"]:

@@ -1,7 +1,7 @@
 /** Paints a phrase in the pane's marked row. CSS highlights leave the row's elements as they are. */
 
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { FOLLOW_DISTANCE } from "../common/useScrollWindow";
 import { useView } from "../context";
 import { rangesOf } from "./ranges";
@@ -28,7 +28,8 @@ export function useHighlights(
     };
   }, [sought, pattern, visit]);
 
-  useEffect(() => {
+  // A later clean-up would let the last hit's observer paint the new row, and then erase that for a frame.
+  useLayoutEffect(() => {
     const stage = bar.current?.parentElement as HTMLElement;
     let erasers: (() => void)[] = [];
     let row: Element | null = null;
