@@ -27,7 +27,7 @@ Until = Callable[[list[Result]], object]
 
 class Conductor:
     def __init__(self, scheduler: "Scheduler", timeout: float | None) -> None:
-        self._scheduler, self._log, self._timeout = scheduler, scheduler.log, timeout
+        self._scheduler, self._log = scheduler, scheduler.log
         self._turns: list[tuple[Result, Job | None]] = []
         self.failure: BaseException | None = None
         self.done = False
@@ -90,7 +90,7 @@ class Conductor:
 
     def _advance(self, out_of_time: bool | None) -> None:
         self.countdown.stop()
-        self.countdown = Countdown(self._timeout, self._scheduler.wake)
+        self.countdown.reset()
         try:
             self._condition = next(self._script) if out_of_time is None else self._script.send(out_of_time)
             return
@@ -147,7 +147,7 @@ class Conductor:
         }
         out_of_time = yield lambda: scheduler.idle and not state.in_run
         status: ev.RunStatus = "error" if self._cut_short else "timeout"
-        why = self._cut_short or f"It did not finish in {self._timeout or 0:g} seconds."
+        why = self._cut_short or f"It did not finish in {self.countdown.seconds or 0:g} seconds."
         results = []
         for agent in agents:
             present = state.agents.get(agent.name) is agent

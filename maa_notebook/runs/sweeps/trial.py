@@ -112,7 +112,7 @@ class Recipe:
             remove_breakpoint()
         outcome.counts = {**_counts(env, start), "seconds": seconds}
         outcome.texts = {f"{name}{LAST_TEXT}": agent.last_text for name, agent in env.agents.items()}
-        outcome.log = b"".join([logfile.HEADER, *logfile.Encoder().lines(env.events)]).decode()
+        outcome.log = b"".join(logfile.lines(env.events)).decode()
         if refused:
             outcome.reason, outcome.error = "budget", OUT_OF_BUDGET
         elif not any(
